@@ -7,7 +7,7 @@ const SUFFIX = '?bundle';
 
 async function moduleOf(path) {
   const options = { bundle: true, platform: 'node', target: 'node20.19', write: false, plugins: [watForEsbuild] };
-  const { outputFiles } = await build({ ...options, entryPoints: [path] });
+  const { outputFiles } = await build({ ...options, entryPoints: [path], minify: true });
   return `export default ${JSON.stringify(outputFiles[0].text)};`;
 }
 

@@ -1,12 +1,12 @@
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { Bytes } from '../base/decode.js';
 import { InputError } from '../base/errors.js';
 
-/** Small enough to stay in the processor's cache. */
-const CHUNK_BYTES = 256 * 1024;
+/** Each chunk passes through several generators, so a large file takes large ones. */
+const [SMALLEST_CHUNK, LARGEST_CHUNK] = [64 * 1024, 1024 * 1024];
 /** A large buffer starts 16 bytes into a page, and some AMD processors copy to there at a quarter of their speed. */
 const OFFSET = 48;
-const CHUNKS_BETWEEN_PAUSES = 16;
+const CHUNKS_BETWEEN_PAUSES = 4;
 
 const REASONS: Partial<Record<string, string>> = {
   ENOENT: 'no such file or directory',
@@ -23,10 +23,11 @@ export function reasonOf(error: unknown): string {
 
 /** Reads into one buffer, without the thread pool. A stream's allocations and hand-overs cost more than the reading. */
 export async function* fileBytes(path: string): Bytes {
-  const buffer = Buffer.allocUnsafe(OFFSET + CHUNK_BYTES).subarray(OFFSET);
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, 'r');
+    const size = Math.min(Math.max(fstatSync(descriptor).size, SMALLEST_CHUNK), LARGEST_CHUNK);
+    const buffer = Buffer.allocUnsafe(OFFSET + size).subarray(OFFSET);
     for (let chunks = 1; ; chunks++) {
       const length = readSync(descriptor, buffer);
       if (length === 0) return;

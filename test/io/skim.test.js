@@ -3,10 +3,12 @@ import { describe, expect, test } from 'vitest';
 import { cloudAuditEntry } from '../../bench/audit-layouts.js';
 import { auditEvents } from '../../bench/audit-log.js';
 import { textSource } from '../../src/base/source.ts';
-import { readActivity } from '../../src/evidence/audit/activities.ts';
+import { countActivity, readActivity } from '../../src/evidence/audit/activities.ts';
+import { cluesOf } from '../../src/evidence/audit/clues.ts';
+import { BREAKING, writesOf } from '../../src/evidence/audit/wanted.ts';
 import { firstPassClues } from '../../src/evidence/passes.ts';
 import { readEvidence } from '../../src/evidence/read.ts';
-import { streamInto } from '../../src/evidence/stream.ts';
+import { NO_SKIMMING, streamInto } from '../../src/evidence/stream.ts';
 import { skim } from '../../src/io/skim/skimmer.ts';
 import { auditEvent, chunkedSource, forbiddenEvent, jsonLines, unauthorizedEvent } from '../support/audit.js';
 import { WRAPPERS } from '../support/audit-wrappers.js';
@@ -19,11 +21,12 @@ const name = fc.constantFrom(
   'a',
   'tls',
   'web-0',
+  'docker',
   'registry-credentials-of-the-build-cluster-in-the-second-region',
   'café',
   ':x',
 );
-const user = fc.constantFrom('kim', 'system:serviceaccount:shop:web', 'DOMAIN\\zoë', '<admin>');
+const user = fc.constantFrom('kim', 'system:serviceaccount:shop:web', 'DOMAIN\\zoë', '<admin>', 'ci');
 const client = fc.record({
   user,
   sourceIPs: fc.constantFrom(['192.0.2.7'], ['::1'], ['2001:db8::5', '192.0.2.7']),
@@ -35,12 +38,28 @@ const nodeRead = name.map((secret) => ({
   uri: `/api/v1/namespaces/shop/secrets/${secret}`,
 }));
 
+/** What anyone can put in an event, and could be taken for the end of a record or the start of another. */
+const AWKWARD = [
+  ...['{', '}', ']', '[{', 'tReceivedTime"}{'].map((userAgent) => ({ userAgent, code: 403 })),
+  ...['{', '}},{', 'code":403'].map((note) => ({ annotations: { note } })),
+  { requestObject: { items: [auditEvent(), auditEvent(), auditEvent()] }, code: 403 },
+  { auditID: undefined },
+  { stage: 'RequestReceived', responseStatus: {} },
+];
+const WRITES = [
+  { verb: 'delete', uri: '/apis/rbac.authorization.k8s.io/v1/namespaces/shop/rolebindings/web' },
+  { verb: 'patch', uri: '/api/v1/namespaces/shop' },
+  { verb: 'delete', uri: '/api/v1/namespaces/shop/serviceaccounts/web' },
+];
+
 /** Few enough users, addresses and names that they meet. Each gives the function and the options of one event. */
 const request = fc.oneof(
   { weight: 6, arbitrary: client.map((who) => [auditEvent, who]) },
   { weight: 3, arbitrary: nodeRead.map((read) => [auditEvent, read]) },
   fc.tuple(client, user).map(([who, username]) => [auditEvent, { ...who, impersonatedUser: { username } }]),
-  nodeRead.map((read) => [forbiddenEvent, read]),
+  fc.oneof(nodeRead, client).map((options) => [forbiddenEvent, options]),
+  fc.tuple(client, fc.constantFrom(...AWKWARD)).map(([who, fields]) => [auditEvent, { ...who, ...fields }]),
+  fc.constantFrom(...WRITES).map((write) => [auditEvent, write]),
   fc
     .constantFrom('shop', 'bank')
     .map((namespace) => [auditEvent, { verb: 'delete', uri: `/api/v1/namespaces/${namespace}/pods/job` }]),
@@ -54,6 +73,8 @@ const request = fc.oneof(
       message: fc.constantFrom(
         undefined,
         'pods "web-0" not found',
+        'namespaces "shop" not found',
+        'pods "web-0" is forbidden: violates PodSecurity "baseline:latest": host namespaces (hostPID=true)',
         'Apply failed with 1 conflict: conflict with "helm": .spec.replicas',
         'admission webhook "w.example.com" denied the request: no',
       ),
@@ -67,6 +88,7 @@ const events = fc
 const REFUSED = forbidden({ verb: 'get', resource: 'nodes' });
 const between = fc.constantFrom('', '\n\n', `Error: ${REFUSED}\n`, 'Error: nodes is\n');
 
+const wrapped = (text, width) => text.replace(new RegExp(`.{${width}}`, 'g'), '$&\n');
 const pretty = (value) => JSON.stringify(value, null, 2);
 /** Every seventh record is a line of the server's own log. */
 const mixed = (some) => some.map((event, at) => ({ message: at % 7 === 3 ? REFUSED : JSON.stringify(event) }));
@@ -74,6 +96,10 @@ const LAYOUTS = {
   ...WRAPPERS,
   'GKE entries': (some) => pretty(some.map(cloudAuditEntry)),
   'GKE entries on lines': (some) => jsonLines(some.map(cloudAuditEntry)),
+  'JSON lines, wrapped': (some) => wrapped(jsonLines(some), 97),
+  'a batch with text on each line': (some) =>
+    jsonLines(some.map((event) => ({ events: [{ message: REFUSED }, event], next: 'a' }))),
+  "Python's way with quotes": (some) => jsonLines(some).replace(/(?<!\\)"/g, "'"),
   'tabs and CRLF': (some) => JSON.stringify(some, null, '\t').replaceAll('\n', '\r\n'),
   'pretty-printed, among text': (some) => pretty({ events: mixed(some) }),
   'packed, among text': (some) => JSON.stringify({ logEvents: mixed(some) }),
@@ -87,10 +113,10 @@ const ONE_A_LINE = [
   'JSON lines with CRLF',
   "Docker's json-file",
   'journald lines',
-  'an array with an event on each line',
   'GKE entries on lines',
 ];
 const DOCUMENTS = [
+  'an array with an event on each line',
   'an array on one line',
   'a pretty-printed array',
   'pretty-printed events',
@@ -124,7 +150,6 @@ const LOGGERS = [
   (text) => `2026-03-02T09:00:00.000000000Z stderr F time=2026-03-02T09:00:00Z msg=${JSON.stringify(text)}`,
   (text) => `2026-03-02T09:00:00Z\tERROR\t${text}`,
 ];
-const wrapped = (text, width) => text.replace(new RegExp(`.{${width}}`, 'g'), '$&\n');
 const logLine = fc.oneof(
   { weight: 12, arbitrary: fc.constant((log) => log('synced the order')) },
   fc.constantFrom(
@@ -159,12 +184,13 @@ const splits = (smallestBlock) =>
     blockBytes: fc.integer({ min: smallestBlock / 4, max: 10_000 }).map((words) => 4 * words),
     after: fc.nat(3000),
     once: fc.boolean(),
+    half: fc.nat(1),
   });
 
 /** SKIM_RUNS=20 makes it twenty times as thorough. */
 function check(log, smallestBlock, numRuns) {
   const property = fc.asyncProperty(log, splits(smallestBlock), user, async (text, split, subject) => {
-    const { sizes, once, ...tuning } = split;
+    const { sizes, once, half, ...tuning } = split;
     const [chunked, whole] = [chunkedSource(text, sizes, { once }), textSource('chunks.log', text)];
     const found = (source, skimming) => readEvidence([source], {}, skimming).then(asJson, String);
     expect(await found(chunked, skimmingWith(tuning))).toEqual(await found(whole));
@@ -173,6 +199,8 @@ function check(log, smallestBlock, numRuns) {
       return activities.filter(({ user, impersonator }) => [user, impersonator?.user].includes(subject));
     };
     expect(await madeBy(chunked, skimmingWith(tuning))).toEqual(await madeBy(whole));
+    const halfOf = async (source, skimming) => (await countActivity([source], { half }, skimming)).counts.finish();
+    expect(await halfOf(chunked, skimmingWith(tuning))).toEqual(await halfOf(whole, NO_SKIMMING));
   });
   return fc.assert(property, { seed: 6, numRuns: numRuns * Number(process.env.SKIM_RUNS ?? 1), endOnFailure: true });
 }
@@ -199,9 +227,9 @@ test('the same events give the same evidence, however they are dealt into files'
 });
 
 /** What is left of a text, less the newlines that stand for the rest. */
-function skimmed(text) {
+function skimmed(text, clues = firstPassClues()) {
   let passed = '';
-  const skimmer = skim({ push: (chunk) => (passed += Buffer.from(chunk)), end() {} }, firstPassClues());
+  const skimmer = skim({ push: (chunk) => (passed += Buffer.from(chunk)), end() {} }, clues);
   skimmer.push(Buffer.from(text));
   skimmer.end();
   expect(passed.split('\n').length).toBe(text.split('\n').length);
@@ -217,6 +245,48 @@ test.each([...ONE_A_LINE, ...DOCUMENTS])('past its start, less than a twentieth 
 });
 
 test.each(LOGGERS)("less than a twentieth gets through of a pod's log %#", (log) => {
-  const text = Array.from({ length: 10_000 }, (_, at) => `${log(at % 100 ? 'synced the order' : REFUSED)}\n`).join('');
+  const text = Array.from({ length: 20_000 }, (_, at) => `${log(at % 100 ? 'synced the order' : REFUSED)}\n`).join('');
   expect(skimmed(text).length).toBeLessThan(text.length / 20);
+});
+
+test.each([
+  ['a short user', [{ user: 'kim' }]],
+  ["a short name, by its node's", [{ name: 'db', user: 'system:node:a' }]],
+  ['the writes that break things', BREAKING.map(writesOf)],
+])('less than a twentieth gets through a search for %s', (_, filters) => {
+  const text = jsonLines(REALISTIC);
+  expect(skimmed(text, cluesOf(filters)).length).toBeLessThan(text.length / 20);
+});
+
+const SUCCESS = JSON.stringify(auditEvent());
+const thrice = (text, separator) => [text, text, text].join(separator);
+const SURROUNDINGS = {
+  'JSON lines': (text) => `${SUCCESS}\n`.repeat(2000) + `${text}\n` + `${SUCCESS}\n`.repeat(9),
+  'an array': (text) => `[${`${SUCCESS},`.repeat(2000)}${text},${thrice(SUCCESS, ',')}]`,
+  'a log': (text) => `${LOGGERS[1]('synced')}\n`.repeat(20_000).replace(/^.*\n(?=(?:.*\n){9}$)/m, `${text}\n`),
+};
+const REFUSAL = JSON.stringify(auditEvent({ code: 401, message: 'Unauthorized' }));
+const MISSING = { verb: 'create', code: 404, message: 'namespaces "shop" not found', details: { name: 'shop' } };
+
+test.each([
+  ['a write to a missing namespace', 'JSON lines', JSON.stringify(auditEvent(MISSING))],
+  ['events that are cut short', 'JSON lines', thrice(SUCCESS.slice(0, -9), '\n')],
+  ['what only looks like events', 'JSON lines', thrice(REFUSAL.replaceAll('"', "'"), '\n')],
+  [
+    'an event that is wrapped in its code',
+    'an array',
+    JSON.stringify(auditEvent({ code: 403 })).replace('de"', '\nde"'),
+  ],
+  ['a string between events', 'an array', JSON.stringify(REFUSED)],
+  [
+    'an event that forges another',
+    'an array',
+    JSON.stringify(auditEvent({ userAgent: 'tReceivedTime"}{', code: 403 })),
+  ],
+  ['a keyword with a colour in it', 'a log', LOGGERS[1]('pods is forbi\x1b[0mdden')],
+  ['a few lines between two messages', 'a log', [REFUSED, 'synced', 'synced', REFUSED].map(LOGGERS[1]).join('\n')],
+])('%s gets through among %s', (_, where, text) => {
+  const log = SURROUNDINGS[where](text);
+  expect(skimmed(log)).toContain(text);
+  expect(skimmed(log).length).toBeLessThan(log.length / 2);
 });

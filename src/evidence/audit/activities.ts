@@ -97,7 +97,7 @@ function selectionOf({ subject, half }: ActivityOptions): { isWanted: (event: Au
   if (half === undefined) return { isWanted: () => true };
   return {
     isWanted: ({ id }) => halfOf(id?.charCodeAt(0) ?? 0) === half,
-    clues: cluesOf([]).set('half', new Set([`${half}`])),
+    clues: { ...cluesOf([]), half },
   };
 }
 

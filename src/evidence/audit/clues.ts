@@ -1,12 +1,8 @@
 import { detach } from '../tally/samples.js';
-import { EVENT_KEYWORDS } from './event.js';
-import { codesOf, valuesIn, type EventFilter, type Field } from './wanted.js';
+import { codesOf, type EventFilter } from './wanted.js';
 
-/** No reader keeps track of more objects or clients than this. */
-const MAX_VALUES = 50_000;
-
-/** A `text` can be anywhere in an event, and a `keyword` anywhere in a log of text. An `unnamedCode` counts unless the status names an object. */
-export type ClueKind = Field | 'text' | 'keyword' | 'code' | 'unnamedCode' | 'half';
+/** Past this many, every event is wanted. */
+const MAX_TEXTS = 100_000;
 
 export type Half = 0 | 1;
 
@@ -15,27 +11,48 @@ export function halfOf(character: number): Half {
   return character < 0x80 && character & 1 ? 1 : 0;
 }
 
-/** What an event must hold to match one of some filters. It only grows, and is plain data that a thread can be sent. */
-export type Clues = Map<ClueKind, Set<string>>;
+/** What an event must hold to match one of some filters. It is plain data that a thread can be sent. */
+export interface Clues {
+  /** These only grow. Each has five characters or more, or is empty, which every event holds. */
+  texts: Set<string>;
+  codes: number[];
+  /** These count unless the status names an object and has none of the `sayings`. */
+  unnamedCodes: number[];
+  sayings: string[];
+  /** Those of the lines of text that are wanted as well. */
+  keywords: readonly string[];
+  half?: Half;
+}
 
-function firstCondition(filter: EventFilter): [ClueKind, string[]] {
-  const [first] = Object.entries(filter).find(([, value]) => value) ?? [];
-  if (first === 'code') return [filter.unnamed ? 'unnamedCode' : 'code', codesOf(filter).map(String)];
-  const [values] = valuesIn(filter);
-  if (values && values[0] === first) return values;
-  return ['text', [filter.says ?? filter.uri ?? filter.decision ?? filter.token ?? '']];
+/** What the JSON or CSV of a value holds, whoever encoded it. None if that is too little to search for. */
+function textsOf(field: string, value: string): string[] {
+  // Their quotes tell these from longer values, and from a part of a URL. GKE has a resource in its name of a method.
+  if (/^(?:user|address|resource)$/.test(field) && /^[\w:.@-]{3,200}$/.test(value))
+    return [`"${value}"`, `"${value}\\`, `.${value}.`];
+  return /^[\w.-]{5,6}$|[\w:.@ -]{7,200}/.exec(value)?.slice() ?? [];
+}
+
+/** Those of the first condition that can be searched for. */
+function firstTexts(filter: EventFilter): string[] {
+  for (const [field, values] of Object.entries(filter) as [string, unknown][]) {
+    const texts = [values].flat().map((value) => (typeof value === 'string' ? textsOf(field, value) : []));
+    if (texts.length > 0 && texts.every(({ length }) => length > 0)) return texts.flat();
+  }
+  return [''];
 }
 
 export function addClues(clues: Clues, filters: readonly EventFilter[]): Clues {
-  for (const [kind, values] of filters.map(firstCondition)) {
-    const known = clues.get(kind) ?? new Set();
-    for (const value of values) if (known.size < MAX_VALUES && !known.has(value)) known.add(detach(value));
-    clues.set(kind, known);
+  for (const filter of filters) {
+    if (Object.keys(filter)[0] === 'code') {
+      clues[(filter.unnamed ?? filter.says) ? 'unnamedCodes' : 'codes'].push(...codesOf(filter));
+      if (filter.says) clues.sayings.push(filter.says);
+    } else
+      for (const text of clues.texts.size < MAX_TEXTS ? firstTexts(filter) : [''])
+        if (!clues.texts.has(text)) clues.texts.add(detach(text));
   }
   return clues;
 }
 
-/** `keywords` are those of the lines of text that are wanted as well. */
 export function cluesOf(filters: readonly EventFilter[], keywords: readonly string[] = []): Clues {
-  return addClues(new Map([['keyword', new Set([...keywords, ...EVENT_KEYWORDS, 'audit.k8s.io'])]]), filters);
+  return addClues({ texts: new Set(), codes: [], unnamedCodes: [], sayings: [], keywords }, filters);
 }

@@ -19,13 +19,13 @@ export type Field = keyof typeof PATHS;
 
 /**
  * The events that meet all of these conditions. A list is any of its values, and an empty or undefined value is any at
- * all. The skimmer searches for the first condition alone, so put the rarest first.
+ * all. The skimmer searches for one condition, the first that is long enough, so put the rarest first.
  */
 export interface EventFilter extends Partial<Record<Field, string | readonly string[]>> {
   code?: (code: number) => boolean;
   /** The status names no object in its details. */
   unnamed?: true;
-  /** Part of the status's message: four characters or more, and none that JSON escapes. */
+  /** Part of the status's message: seven characters or more, and none that JSON escapes. */
   says?: string;
   /** Part of the URL, with the same limits. */
   uri?: string;
@@ -39,11 +39,11 @@ export const NOTABLE: readonly EventFilter[] = [
   { code: (code) => code >= 400 && code !== 404 && code !== 409 },
   { code: (code) => code === 404, unnamed: true },
   // A webhook can deny with any code.
-  { says: 'denied', code: (code) => code >= 400 },
+  { says: 'denied ', code: (code) => code >= 400 },
   { says: 'Apply failed', code: (code) => code === 409 },
   // A write can miss its namespace, and a binding its role.
-  { says: 'namespaces ', verb: ['create', 'patch', 'update'], code: (code) => code === 404 },
-  { says: 'authorization.k8s.io ', verb: 'create', code: (code) => code === 404 },
+  { code: (code) => code === 404, says: 'namespaces ', verb: ['create', 'patch', 'update'] },
+  { says: '.rbac.authorization.k8s.io', verb: 'create', code: (code) => code === 404 },
   { decision: 'forbid' },
   { token: 'stale-token' },
   { token: 'legacy-token' },

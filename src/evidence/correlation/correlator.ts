@@ -20,20 +20,24 @@ export class Correlator {
   readonly changes = new Changes(this.clues);
   readonly #nodes = new NodeSurroundings();
   readonly #callers = new ProbableCallers();
+  /** The readers give the same object for each retry of a request. */
+  readonly #noted = new WeakSet<Refusal>();
   #logEnds: number | undefined;
 
   get needsSuccesses(): boolean {
-    return [...this.clues.keys()].some((kind) => kind !== 'keyword');
+    return this.clues.texts.size > 0;
   }
 
   noteRefusal(refusal: Refusal, { time, channel }: Occurrence): void {
     if (channel === 'audit' && time !== undefined) this.changes.noteRefusal(refusal, time);
+    if (refusal.reason.type === 'authn.unauthorized') this.#callers.noteUnauthorized(refusal, time);
+    if (this.#noted.has(refusal)) return;
+    this.#noted.add(refusal);
     for (const related of RELATED) {
       const filter = related.to === refusal.reason.type ? related.events(refusal) : undefined;
       if (filter) addClues(this.clues, [filter]);
     }
     if (refusal.reason.type === 'node.forbidden') this.#nodes.noteDenial(refusal);
-    else if (refusal.reason.type === 'authn.unauthorized') this.#callers.noteUnauthorized(refusal, time);
   }
 
   /** Takes a log's first and last events, since exports run in either direction. */

@@ -11,7 +11,7 @@ const BETWEEN_MEMBERS =
 const LIST_START = /\[\s{0,200}[{[]/;
 const BLANK_LINES = /\n+/y;
 /** A longer run of blank lines means nothing to any reader, and is passed over at once. */
-const MAX_BLANK_LINES = 3;
+export const MAX_BLANK_LINES = 3;
 const BLANK_RUN = '\n'.repeat(MAX_BLANK_LINES + 1);
 /** More than any of the patterns above needs to see, so that it does not matter where a chunk ends. */
 const LOOKAHEAD = 1024;

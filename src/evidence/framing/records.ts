@@ -83,6 +83,9 @@ function linesOfBatch(text: string): string[] | undefined {
   return members.length > 1 ? members.map((member) => JSON.stringify(member)) : undefined;
 }
 
+/** V8 makes a longer string in fresh pages, which takes several times as long. */
+const STEP_BYTES = 64 * 1024;
+
 interface Records {
   event(event: AuditEvent, line: number): void;
   /** A line that is not part of an audit event. */
@@ -126,9 +129,11 @@ export class RecordReader implements ByteSink {
   }
 
   push(bytes: Uint8Array): void {
-    const text = this.#lineEnds.normalize(this.#decode(bytes));
-    // A log that was truncated while open starts with any number of zeros.
-    this.#framer.push(text.includes('\0') ? text.replace(/\0+/g, '\0') : text);
+    for (let at = 0; at < bytes.length; at += STEP_BYTES) {
+      const text = this.#lineEnds.normalize(this.#decode(bytes.subarray(at, at + STEP_BYTES)));
+      // A log that was truncated while open starts with any number of zeros.
+      this.#framer.push(text.includes('\0') ? text.replace(/\0+/g, '\0') : text);
+    }
   }
 
   end(): void {

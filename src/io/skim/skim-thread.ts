@@ -3,7 +3,6 @@ import type { Worker } from 'node:worker_threads';
 import type { Clues } from '../../evidence/audit/clues.js';
 import type { Source } from '../../evidence/model.js';
 import { streamInto, type ByteSink, type ReadFailure, type StreamOptions } from '../../evidence/stream.js';
-import { Ring } from './ring.js';
 import { skim } from './skimmer.js';
 import type { Job, Message } from './worker.js';
 
@@ -25,14 +24,15 @@ export class SkimThread {
     const threads = await import('node:worker_threads');
     const { default: script } = await import('./worker.ts?bundle');
     const worker = (this.#worker ??= new threads.Worker(script, { eval: true, execArgv: [] }));
-    const ring = new Ring();
-    worker.postMessage({ name, path: file.path, limit, clues, memory: ring.memory } satisfies Job);
-    const push = sink.push.bind(sink);
+    const backlog = new Int32Array(new SharedArrayBuffer(4));
+    worker.postMessage({ name, path: file.path, limit, clues, backlog } satisfies Job);
     try {
-      for await (const [message] of on(worker, 'message', { signal }) as AsyncIterable<[Message]>) {
-        onChunk?.(message.read);
-        if (message.length === undefined) return message.failure;
-        ring.read(message.length, push);
+      for await (const [{ read, bytes, failure }] of on(worker, 'message', { signal }) as AsyncIterable<[Message]>) {
+        onChunk?.(read);
+        if (!bytes) return failure;
+        sink.push(bytes);
+        Atomics.sub(backlog, 0, bytes.length);
+        Atomics.notify(backlog, 0);
       }
     } catch (error) {
       this.stop();

@@ -1,75 +1,87 @@
 import type { Clues } from '../../evidence/audit/clues.js';
+import { EVENT_KEYWORDS } from '../../evidence/audit/event.js';
+import { LONG, MAX_BLANK_LINES } from '../../evidence/framing/framer.js';
 import { streamInto, type ByteSink, type Skimming } from '../../evidence/stream.js';
-import { Block, canSearch, NEWLINE, START } from './block.js';
-import { eventSieve, MARGIN } from './event-sieve.js';
-import { layoutOf, type Layout } from './layout.js';
-import { Runs, type Sieve } from './runs.js';
-import { textSieve } from './text-sieve.js';
+import { Block, canSearch, NEWLINE, NO_BYTE, START } from './block.js';
+import { Finder } from './finder.js';
+import { probesFor } from './probes.js';
+import { Runs } from './runs.js';
+import { eventLines, eventObjects, logLines } from './sieves.js';
+
+const SIEVES = [eventLines, eventObjects, logLines];
+type Sieve = (typeof SIEVES)[number];
 
 /**
  * Replaces each record that holds no clue with its newlines, so that it is never decoded or parsed and line numbers stay
- * true. A record goes only if it and both its neighbours are whole. The readers after this one then see the same
- * boundaries, the same first and last events, and all of whatever is laid out in another way.
+ * true. The readers after this one see the same first and last events, and all of whatever is laid out in another way.
  */
 class Skimmer implements ByteSink {
-  readonly #block: Block;
-  readonly #runs = new Runs();
-  #end = START;
-  #layout: Layout | undefined;
-  #sieve: Sieve | undefined;
-  #clueCount = 0;
-  #fits = false;
+  #events: Finder | undefined;
+  #keywords: Finder | undefined;
+  #textCount = 0;
+  #sieve: Sieve = eventLines;
+  #keepUntil = START + 2 * LONG;
 
   constructor(
     private readonly next: ByteSink,
     private readonly clues: Clues,
-    private readonly capacity: number,
-  ) {
-    this.#block = new Block(capacity);
-  }
+    private readonly block: Block,
+  ) {}
 
   push(chunk: Uint8Array): void {
-    const limit = START + this.capacity;
+    const [{ block }, limit] = [this, START + this.block.capacity];
     for (let at = 0; at < chunk.length;) {
-      const part = chunk.subarray(at, at + limit - this.#end);
-      this.#block.bytes.set(part, this.#end);
-      this.#end += part.length;
+      const part = chunk.subarray(at, at + limit - block.end);
+      block.bytes.set(part, block.end);
+      block.end += part.length;
       at += part.length;
-      if (this.#end === limit) this.#skimBlock();
+      if (block.end === limit) this.#skimBlock();
     }
   }
 
   end(): void {
-    if (this.#end > START + MARGIN) this.#skimBlock();
-    this.next.push(this.#block.bytes.subarray(START, this.#end));
+    this.#skimBlock();
+    this.next.push(this.block.bytes.subarray(START, this.block.end));
     this.next.end();
   }
 
-  /** Learns the layout again after a block that did not fit it. On a pipe, clues are added between blocks. */
-  #currentSieve(): Sieve {
-    const [block, known, { clues }] = [this.#block, this.#layout, this];
-    const layout = this.#fits && known ? known : layoutOf(block.sample());
-    const isSame = layout.separator === known?.separator && layout.dialect === known.dialect;
-    const clueCount = [...clues.values()].reduce((sum, { size }) => sum + size, 0);
-    if (this.#sieve && isSame && clueCount === this.#clueCount) return this.#sieve;
-    if (!isSame) this.#runs.noteOtherDocument(layout.separator === '\n' ? -Infinity : START);
-    [this.#layout, this.#clueCount] = [layout, clueCount];
-    const { dialect } = layout;
-    return (this.#sieve = dialect
-      ? eventSieve(block, layout, dialect, clues)
-      : textSieve(block, clues.get('keyword') ?? []));
+  #finderOf(sieve: Sieve): Finder {
+    const { block, clues } = this;
+    const asProbes = (texts: readonly string[]) => texts.map((text) => ({ text }));
+    if (sieve === logLines)
+      return (this.#keywords ??= new Finder(block, asProbes([...clues.keywords, ...EVENT_KEYWORDS, 'audit.k8s.io'])));
+    this.#events ??= new Finder(block, probesFor(clues));
+    // On a pipe, clues are added between blocks.
+    if (clues.texts.size > this.#textCount)
+      for (const text of [...clues.texts].slice(this.#textCount)) this.#events.add({ text });
+    this.#textCount = clues.texts.size;
+    return this.#events;
   }
 
-  /** Hands on the block up to its last whole record, which is judged with the next block. */
+  /** Keeps to the last block's sieve while that drops a third or more, and otherwise takes the best. */
+  #sift(): Runs {
+    let best = new Runs([], 0);
+    for (const sieve of this.clues.texts.has('') ? [] : new Set([this.#sieve, ...SIEVES])) {
+      const hits = this.#finderOf(sieve).find(sieve !== eventObjects);
+      const runs = new Runs(hits.clues, sieve === eventObjects ? this.#keepUntil : 0);
+      sieve(this.block, hits, runs);
+      // `eventObjects` wins a tie, since it drops nothing at the start of a document.
+      if (runs.unwantedBytes + Number(sieve === eventObjects) > best.unwantedBytes) [best, this.#sieve] = [runs, sieve];
+      if (best.unwantedBytes > this.block.capacity / 3) break;
+    }
+    return best;
+  }
+
+  /** Hands on the block up to its last record, which starts the next. A very long record goes through in parts. */
   #skimBlock(): void {
-    const [{ bytes, search }, runs] = [this.#block, this.#runs];
-    this.#currentSieve()(this.#end - MARGIN, runs);
-    const [{ unwanted }, byLine] = [runs, this.#layout?.separator === '\n'];
-    // A record that is too long for that goes through in parts.
-    const end = runs.start > START ? runs.start : this.#end - MARGIN;
+    const [{ block }, { bytes, search }] = [this, this.block];
+    const { unwanted, start, keepUntil } = this.#sift();
+    const end = start > (START + block.end) / 2 ? start : block.end;
     let [read, written] = [START, START];
     for (const { from, to, records } of unwanted) {
-      const lines = byLine ? records : search.countLines(from, to);
+      // The reader would take a few blank lines for part of the message before them.
+      if (this.#sieve === logLines && records <= MAX_BLANK_LINES) continue;
+      const lines = this.#sieve === eventObjects ? search.count(from, to, NEWLINE, NO_BYTE) : records;
       bytes.copyWithin(written, read, from);
       written += from - read;
       bytes.fill(NEWLINE, written, (written += lines));
@@ -77,20 +89,20 @@ class Skimmer implements ByteSink {
     }
     bytes.copyWithin(written, read, end);
     this.next.push(bytes.subarray(START, written + end - read));
-    bytes.copyWithin(START, end, this.#end);
-    this.#end -= end - START;
-    this.#fits = byLine ? unwanted.length > 0 : !runs.sawOtherDocument;
-    runs.moveOn(end);
+    bytes.copyWithin(START, end, block.end);
+    block.end -= end - START;
+    this.#keepUntil = START + (this.#sieve === eventObjects && end === start ? keepUntil - end : 2 * LONG);
   }
 }
 
 /** The first `after` bytes go by untouched, since a small input is parsed sooner than the search is set up. */
-export function skim(next: ByteSink, clues: Clues, { after = 128 * 1024, blockBytes = 128 * 1024 } = {}): ByteSink {
+export function skim(next: ByteSink, clues: Clues, { after = 2 * LONG, blockBytes = 4 * LONG } = {}): ByteSink {
   let length = 0;
   let sink: ByteSink | undefined;
   return {
     push(chunk) {
-      if ((length += chunk.length) > after) sink ??= canSearch() ? new Skimmer(next, clues, blockBytes) : next;
+      if ((length += chunk.length) > after)
+        sink ??= canSearch() ? new Skimmer(next, clues, new Block(blockBytes)) : next;
       (sink ?? next).push(chunk);
     },
     end() {

@@ -1,10 +1,9 @@
 // Reads and skims a file, while the main thread parses what is left of it.
 import { parentPort } from 'node:worker_threads';
 import type { Clues } from '../../evidence/audit/clues.js';
-import { streamInto, type ByteSink, type ReadFailure } from '../../evidence/stream.js';
+import { streamInto, type ReadFailure } from '../../evidence/stream.js';
 import { fileBytes } from '../file-bytes.js';
 import { gunzipped } from '../gunzip.js';
-import { Ring } from './ring.js';
 import { skim } from './skimmer.js';
 
 export interface Job {
@@ -12,36 +11,32 @@ export interface Job {
   path: string;
   limit?: number;
   clues: Clues;
-  memory: SharedArrayBuffer;
+  /** Shared: how many bytes the main thread has yet to take. */
+  backlog: Int32Array;
 }
 
-/** `read` counts the file's bytes since the last message. `length` announces a slot, and its absence the end. */
+/** `read` counts the file's bytes since the last message. The one without `bytes` is the last. */
 export interface Message {
   read: number;
-  length?: number;
+  bytes?: Uint8Array;
   failure?: ReadFailure;
 }
 
-async function work({ name, path, limit, clues, memory }: Job): Promise<void> {
-  const ring = new Ring(memory);
+const MAX_BACKLOG = 8 * 1024 * 1024;
+
+async function work({ name, path, limit, clues, backlog }: Job): Promise<void> {
   let read = 0;
-  const post = (message: Omit<Message, 'read'>) => {
-    parentPort?.postMessage({ ...message, read });
+  const push = (part: Uint8Array) => {
+    for (let now; (now = Atomics.load(backlog, 0)) > MAX_BACKLOG;) Atomics.wait(backlog, 0, now);
+    const bytes = new Uint8Array(part);
+    Atomics.add(backlog, 0, bytes.length);
+    parentPort?.postMessage({ read, bytes } satisfies Message, [bytes.buffer]);
     read = 0;
   };
-  const announce = (length: number) => {
-    post({ length });
-  };
   const source = { name, open: () => gunzipped(fileBytes(path)) };
-  const toRing: ByteSink = {
-    push(bytes) {
-      ring.write(bytes, announce);
-    },
-    end() {
-      ring.flush(announce);
-    },
-  };
-  post({ failure: await streamInto(source, skim(toRing, clues), { limit, onChunk: (length) => (read += length) }) });
+  const sink = skim({ push, end: () => undefined }, clues);
+  const failure = await streamInto(source, sink, { limit, onChunk: (length) => (read += length) });
+  parentPort?.postMessage({ read, failure } satisfies Message);
 }
 
 parentPort?.on('message', (job: Job) => void work(job));

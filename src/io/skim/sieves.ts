@@ -1,0 +1,84 @@
+// The ways to cut a block into records, and to tell from raw bytes whether each is whole. A wrong one drops nothing.
+import { LONG } from '../../evidence/framing/framer.js';
+import { NEWLINE, START, type Block } from './block.js';
+import type { Hits } from './finder.js';
+import type { Runs } from './runs.js';
+
+const [BRACE, CLOSING_BRACE, BRACKET, CLOSING_BRACKET] = [0x7b, 0x7d, 0x5b, 0x5d];
+const [QUOTE, COMMA, SPACE, RETURN, ESCAPE, AT_SIGN] = [0x22, 0x2c, 0x20, 0x0d, 0x1b, 0x40];
+
+/** An event within a list is one of a batch, which can hold lines of text too. */
+const isInList = ({ search }: Block, mark: number, end: number) =>
+  search.count(mark, end, BRACKET, CLOSING_BRACKET) !== 0;
+
+/** The last byte of a line. */
+const lastOf = (bytes: Buffer, newline: number) => newline - (bytes[newline - 1] === RETURN ? 2 : 1);
+
+/** An audit event on each line, perhaps quoted or after a prefix. */
+export function eventLines(block: Block, { newlines, marks }: Hits, runs: Runs): void {
+  const { bytes } = block;
+  let [start, mark] = [START, 0];
+  for (const newline of newlines) {
+    const first = mark;
+    while (mark < marks.length && (marks[mark] ?? 0) < newline) mark++;
+    const last = lastOf(bytes, newline);
+    const endsObject = bytes[bytes[last] === QUOTE ? last - 1 : last] === CLOSING_BRACE;
+    runs.add(start, mark === first + 1 && endsObject && !isInList(block, marks[first] ?? 0, newline));
+    start = newline + 1;
+  }
+}
+
+/** Container runtimes cut longer lines into parts. */
+const LONGEST_LINE = 4096;
+/** Some of what `startsRecord` knows a logger's line by, after the prefix of a runtime or of `kubectl logs`. */
+const LOGGER =
+  /(?:\[pod\/[\w./-]{1,320}\] )?(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{7,9}Z (?:std(?:out|err) F )?)?(?:[IWEF]\d{4} \d\d:\d\d:\d\d\.\d|\{"(?:level|ts|time)":.*\}\r?\n|(?:level|time|ts)=|\d{4}-\d\d-\d\dT[\d:.]{8,15}Z\t(?:DEBUG|INFO|WARN|ERROR)\t)/y;
+
+/** Lines that a logger wrote, each as a whole. */
+export function logLines(block: Block, { newlines }: Hits, runs: Runs): void {
+  const bytes = block.bytes.subarray(0, block.end);
+  // A colour can be in the middle of a keyword.
+  let [start, colour] = [START, bytes.indexOf(ESCAPE, START)];
+  let text: string | undefined;
+  for (const newline of newlines) {
+    const hasColour = colour >= 0 && colour < newline;
+    if (hasColour) colour = bytes.indexOf(ESCAPE, newline);
+    LOGGER.lastIndex = start - START;
+    const isJson = bytes[start] === BRACE && bytes[start + 1] === QUOTE;
+    const isLogged = isJson
+      ? bytes[lastOf(bytes, newline)] === CLOSING_BRACE
+      : LOGGER.test((text ??= bytes.toString('latin1', START)));
+    runs.add(start, isLogged && !hasColour && newline - start < LONGEST_LINE);
+    start = newline + 1;
+  }
+}
+
+/** Each is scanned to where it fails, so their number bounds the work on a block. */
+const MAX_FALSE_STARTS = 256;
+
+/** Audit events that are members of a list or follow one another, packed or pretty-printed. */
+export function eventObjects(block: Block, { marks }: Hits, runs: Runs): void {
+  const { bytes, search, end } = block;
+  let [at, mark, falseStarts, followsObject] = [START, 0, 0, true];
+  while (falseStarts < MAX_FALSE_STARTS) {
+    let lineStart = at === START ? at : undefined;
+    for (; at < end && bytes[at] !== BRACE; at++) {
+      if (bytes[at] === NEWLINE) lineStart = at + 1;
+      else if (bytes[at] !== COMMA && (bytes[at] ?? 0) > SPACE) followsObject = false;
+    }
+    while (mark < marks.length && (marks[mark] ?? 0) < at) mark++;
+    const limit = marks[mark + 1] ?? end;
+    const close = search.endOfObject(at, limit);
+    if (close > limit && limit === end) return;
+    // A document may start here. A short one is read in another way than a long one, so a long one must stay long.
+    if (!followsObject) runs.keepUntil = at + 2 * LONG;
+    if (close === 0 || close > limit) [at, followsObject, falseStarts] = [at + 1, false, falseStarts + 1];
+    else {
+      // No string can hold what follows this brace, so a request cannot forge the start of a record.
+      const startsObject = bytes[at + 1] === QUOTE ? (bytes[at + 2] ?? 0) >= AT_SIGN : (bytes[at + 1] ?? 0) < SPACE;
+      const isEvent = (marks[mark] ?? end) < close && !isInList(block, marks[mark] ?? end, close);
+      runs.add(lineStart ?? at, startsObject && isEvent);
+      [at, followsObject] = [close, true];
+    }
+  }
+}
