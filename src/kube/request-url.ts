@@ -24,6 +24,12 @@ export function selectedValue(fieldSelector: string | undefined, field: string):
   return term?.slice(field.length).replace(/^==?/, '');
 }
 
+/** Every watch of a kubelet has one, and this is several times as fast as parsing the whole query. */
+export function fieldSelectorIn(url: string): string | undefined {
+  const encoded = /[?&]fieldSelector=([^&]*)/.exec(url)?.[1];
+  return encoded && decode(encoded.replaceAll('+', ' '));
+}
+
 /** What the server's RequestInfoFactory makes of a path with its query. Without a method, the verb stays unknown. */
 export function attributesOfUrl(url: string, method?: string): Attributes {
   const [path = '', search = ''] = url.split('?', 2);
@@ -38,7 +44,7 @@ export function attributesOfUrl(url: string, method?: string): Attributes {
   const [resource, pathName, subresource] = parts;
 
   const query = new URLSearchParams(search);
-  const fieldSelector = query.get('fieldSelector') ?? undefined;
+  const fieldSelector = fieldSelectorIn(url);
   if (!pathName && verb === 'delete') verb = 'deletecollection';
   if (!pathName && verb === 'get') verb = /^(?:false|0)$/i.test(query.get('watch') ?? '0') ? 'list' : 'watch';
   const selectsName = verb === 'list' || verb === 'watch';

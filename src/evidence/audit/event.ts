@@ -1,6 +1,6 @@
 import { isRecord, nonEmptyText } from '../../base/json.js';
 import { describeTarget, type Attributes } from '../../kube/request.js';
-import { attributesOfUrl } from '../../kube/request-url.js';
+import { attributesOfUrl, fieldSelectorIn } from '../../kube/request-url.js';
 import type { Occurrence } from '../model.js';
 import { quoteText } from '../quote.js';
 
@@ -126,7 +126,7 @@ function identityOf(value: unknown): Identity | undefined {
 function attributesOf(uri: string | undefined, objectRef: Fields): Attributes {
   const resource = textOf(objectRef.resource);
   if (!resource) return uri ? attributesOfUrl(uri, 'GET') : {};
-  const fromUrl = uri?.includes('fieldSelector=') ? attributesOfUrl(uri, 'GET') : undefined;
+  const fieldSelector = fieldSelectorIn(uri ?? '');
   // The server copies a namespace from the body into objectRef, but authorizes by the URL.
   const clusterWide = uri !== undefined && !uri.includes('/namespaces/');
   return {
@@ -135,8 +135,8 @@ function attributesOf(uri: string | undefined, objectRef: Fields): Attributes {
     resource,
     subresource: textOf(objectRef.subresource),
     namespace: clusterWide ? '' : (textOf(objectRef.namespace) ?? ''),
-    name: textOf(objectRef.name) ?? fromUrl?.name,
-    fieldSelector: fromUrl?.fieldSelector,
+    name: textOf(objectRef.name) ?? (uri && fieldSelector ? attributesOfUrl(uri, 'GET').name : undefined),
+    fieldSelector,
   };
 }
 

@@ -1,3 +1,4 @@
+import { isSameData } from '../../base/json.js';
 import type { Reason, ReasonType, Refusal } from '../../kube/refusal.js';
 import { COLLECTION_VERBS, isStream, type Attributes } from '../../kube/request.js';
 import { isBuiltinGroup } from '../../kube/resources.js';
@@ -18,6 +19,23 @@ const MAX_EXCERPT = 2000;
 const MAX_CACHED_MESSAGES = 2000;
 const MAX_CACHED_LENGTH = 2000;
 
+/** All that an event's refusal depends on. It is the same in each retry. */
+const ANSWER = [
+  'request',
+  'status',
+  'decision',
+  'decisionReason',
+  'whole',
+  'groups',
+  'impersonator',
+  'pod',
+  'sourceIP',
+  'userAgent',
+] as const;
+type Answer = Pick<AuditEvent, (typeof ANSWER)[number]>;
+
+/** By message. */
+const lastAnswers = new Map<string, { event: Answer; refusal: Refusal | undefined }>();
 const recognized = new Map<string, Refusal | undefined>();
 
 /** A retrying client gets the same message thousands of times, but for the name that the server generates. */
@@ -51,7 +69,7 @@ function otherRequest(refused: Refusal): Refusal {
 /** The reasons that an event's message alone settles. */
 const BY_MESSAGE = /^(?:admission\.|validation\.|connect\.kubelet|authz\.failed|rbac\.escalation)/;
 
-function byMessage({ status, request }: AuditEvent): Refusal | undefined {
+function byMessage({ status, request }: Answer): Refusal | undefined {
   // Ordinary 404s and conflicts are most of a log's failures, but a webhook can answer with any code.
   if ((status.code === 404 || status.code === 409) && !/denied|^Apply failed/.test(status.message ?? ''))
     return undefined;
@@ -61,13 +79,13 @@ function byMessage({ status, request }: AuditEvent): Refusal | undefined {
   return { reason, kind, host, name: request.name ?? said.name };
 }
 
-function byAuthorizer({ request, status, decisionReason }: AuditEvent): Refusal {
+function byAuthorizer({ request, status, decisionReason }: Answer): Refusal {
   const reason = AUTHORIZER_REASON.exec(status.message ?? '')?.[1] ?? decisionReason;
   return { reason: forbiddenReason(request.user, excerptOf(reason)) };
 }
 
 /** A 403 after the authorizer said yes. Granting the request itself would change nothing. */
-function afterAuthorization({ request, status: { message } }: AuditEvent): Refusal | undefined {
+function afterAuthorization({ request, status: { message } }: Answer): Refusal | undefined {
   const said = readMessage(message);
   if (said && isAuthorization(said.reason.type)) {
     const sameRequest = said.user === request.user && said.verb === request.verb && said.resource === request.resource;
@@ -90,7 +108,7 @@ function afterAuthorization({ request, status: { message } }: AuditEvent): Refus
 }
 
 /** Impersonation is checked before the authorizer records a decision. Exports can also just lack the annotation. */
-function withoutDecision(event: AuditEvent): Refusal | undefined {
+function withoutDecision(event: Answer): Refusal | undefined {
   const { request, status, whole } = event;
   const said = readMessage(status.message);
   if (said?.verb?.startsWith('impersonate')) return otherRequest(said);
@@ -102,7 +120,7 @@ function withoutDecision(event: AuditEvent): Refusal | undefined {
 }
 
 /** Tells a 404 for a resource that the server does not have from one for an object that is not there. */
-export function isNotServed({ request, status, whole }: AuditEvent): boolean {
+export function isNotServed({ request, status, whole }: Answer): boolean {
   if (status.code !== 404 || !request.resource || status.objectName || RELAYED.has(request.subresource ?? ''))
     return false;
   if (status.message?.includes('could not find the requested resource')) return true;
@@ -112,7 +130,7 @@ export function isNotServed({ request, status, whole }: AuditEvent): boolean {
 }
 
 /** Only a group that another server provides can be down on its own. */
-function aggregatedApi({ request }: AuditEvent): Attributes | undefined {
+function aggregatedApi({ request }: Answer): Attributes | undefined {
   const [, apiGroup = request.apiGroup, apiVersion = request.apiVersion] =
     /^\/apis\/([^/]+)\/([^/]+)/.exec(request.path ?? '') ?? [];
   return apiGroup && !isBuiltinGroup(apiGroup) ? { apiGroup, apiVersion } : undefined;
@@ -123,7 +141,7 @@ function toldToWait({
   request: { subresource = '' },
   status: { code, message },
   decision,
-}: AuditEvent): Reason | undefined {
+}: Answer): Reason | undefined {
   const said = readMessage(message)?.reason;
   if (said?.type === 'api.throttled') return said;
   if (code !== 429) return undefined;
@@ -136,7 +154,7 @@ function toldToWait({
 function missingPrerequisite({
   request: { verb, resource, namespace },
   status: { message = '' },
-}: AuditEvent): Reason | undefined {
+}: Answer): Reason | undefined {
   if (verb !== 'create' && verb !== 'patch' && verb !== 'update') return undefined;
   if (resource !== 'namespaces' && message === `namespaces "${namespace ?? ''}" not found`)
     return verb === 'create' || resource !== 'events' ? { type: 'admission.namespace-missing' } : undefined;
@@ -145,7 +163,7 @@ function missingPrerequisite({
 }
 
 /** A 422 can hold the refusal of a second permission check. One with other words is a JSON patch whose test failed. */
-function unprocessable({ status: { message } }: AuditEvent): Refusal | undefined {
+function unprocessable({ status: { message } }: Answer): Refusal | undefined {
   const said = readMessage(message);
   if (said && isAuthorization(said.reason.type)) return otherRequest(said);
   return message ? undefined : { reason: { type: 'validation.invalid' } };
@@ -153,7 +171,7 @@ function unprocessable({ status: { message } }: AuditEvent): Refusal | undefined
 
 const because = (reason: Reason | undefined): Refusal | undefined => reason && { reason };
 
-function byCode(event: AuditEvent): Refusal | undefined {
+function byCode(event: Answer): Refusal | undefined {
   const { code, message } = event.status;
   switch (code) {
     case 401:
@@ -181,15 +199,14 @@ function byCode(event: AuditEvent): Refusal | undefined {
   }
 }
 
-function byEvent(event: AuditEvent): Refusal | undefined {
+function byEvent(event: Answer): Refusal | undefined {
   const { code } = event.status;
   if (code !== undefined && code < 400) return undefined;
   if (event.decision === 'forbid' && code !== 401) return byAuthorizer(event);
   return byMessage(event) ?? byCode(event);
 }
 
-/** The refusal that an event records, if it records one. */
-export function refusalOf(event: AuditEvent): Refusal | undefined {
+function readRefusal(event: Answer): Refusal | undefined {
   const recorded = byEvent(event);
   if (!recorded) return undefined;
   const { request, sourceIP, userAgent } = event;
@@ -198,5 +215,17 @@ export function refusalOf(event: AuditEvent): Refusal | undefined {
   refusal.groups = event.groups;
   const account = event.pod && !event.impersonator ? accountOf(request.user) : undefined;
   if (account && event.pod) refusal.pod = { namespace: account.namespace, name: event.pod, user: request.user };
+  return refusal;
+}
+
+/** The refusal that an event records, if it records one. Retries share one object, which spares its takers work too. */
+export function refusalOf(event: Answer): Refusal | undefined {
+  const { message = '' } = event.status;
+  if (message.length > MAX_CACHED_LENGTH) return readRefusal(event);
+  const known = lastAnswers.get(message);
+  if (known && ANSWER.every((field) => isSameData(known.event[field], event[field]))) return known.refusal;
+  if (lastAnswers.size > MAX_CACHED_MESSAGES) lastAnswers.clear();
+  const refusal = readRefusal(event);
+  lastAnswers.set(message, { event, refusal });
   return refusal;
 }

@@ -1,4 +1,4 @@
-import { compareText } from '../../base/collections.js';
+import { compareText, remembered, unique } from '../../base/collections.js';
 import { SECOND } from '../../base/time.js';
 import type { Warning } from '../../base/warnings.js';
 import { countOf, say } from '../../base/wording.js';
@@ -87,6 +87,7 @@ export class Changes {
   readonly #firstHarm = new Map<string, number>();
   /** By request, then by reason and `nameKey`. */
   readonly #histories = new Map<string, Map<string, History>>();
+  readonly #historiesOfRetry = new WeakMap<Refusal, History[]>();
   /** By namespace: the requests that no write has come before so far. */
   readonly #waiting = new Map<string, Set<History>>();
   #writeCount = 0;
@@ -95,11 +96,8 @@ export class Changes {
   constructor(private readonly clues: Clues) {}
 
   noteRefusal(refusal: Refusal, time: number): void {
-    const breaking = breakingOf(refusal);
-    if (!breaking) return;
-    for (const name of new Set([nameKey(refusal), '*'])) {
-      const history = this.#historyOf(refusal, name) ?? this.#open(breaking, refusal, name);
-      if (!history || history.lastRefused >= time) continue;
+    for (const history of remembered(this.#historiesOfRetry, refusal, () => this.#historiesOf(refusal))) {
+      if (history.lastRefused >= time) continue;
       history.lastRefused = time;
       this.#wantIfPreceded(history);
     }
@@ -139,9 +137,10 @@ export class Changes {
     if (this.#histories.size === 0 || time === undefined || !wasAuthorized(event)) return;
     this.noteWrite(event);
     const histories = this.#histories.get(requestKey(request));
+    if (!histories) return;
     const keys = ['*', asAuthorized(request).name ?? ''].map((name) => `rbac.forbidden ${name}`);
     if (isAccepted(event)) keys.push(...BREAKING.flatMap(({ to }) => to.map((type) => `${type} *`)));
-    for (const history of keys.flatMap((key) => histories?.get(key) ?? [])) {
+    for (const history of keys.flatMap((key) => histories.get(key) ?? [])) {
       const isLater = time > (history.success?.time ?? -Infinity);
       if (isLater && time < history.lastRefused) history.success = { time, annotation: detach(annotation) };
     }
@@ -169,6 +168,13 @@ export class Changes {
   warnings(): Warning[] {
     const message = say`The log has over ${countOf(MAX_WRITES, 'write')} to roles, bindings and the like, so none was traced. Give a shorter period.`;
     return this.#writeCount > MAX_WRITES && this.#requestCount > 0 ? [{ code: 'changes-not-traced', message }] : [];
+  }
+
+  #historiesOf(refusal: Refusal): History[] {
+    const breaking = breakingOf(refusal);
+    if (!breaking) return [];
+    const names = unique([nameKey(refusal), '*']);
+    return names.flatMap((name) => this.#historyOf(refusal, name) ?? this.#open(breaking, refusal, name) ?? []);
   }
 
   #historyOf(refusal: Refusal, name: string): History | undefined {

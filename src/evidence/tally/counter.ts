@@ -1,4 +1,5 @@
 import { compareText, unique } from '../../base/collections.js';
+import { isSameData } from '../../base/json.js';
 import type { Reason, Refusal } from '../../kube/refusal.js';
 import { widenSpan, type Channel, type Histogram, type Occurrence, type Span, type Tally } from '../model.js';
 import { isBare } from './identity.js';
@@ -167,9 +168,7 @@ export class Counter {
     const heldAt = this.#describedAt[field] ?? -Infinity;
     if (value === undefined || time < heldAt || (field === 'reason' && isBare(value as Reason))) return;
     this.#describedAt[field] = time;
-    if (value === held) return;
-    const [text, heldText] = [JSON.stringify(value), JSON.stringify(held)];
-    if (text === heldText || (time === heldAt && text > heldText)) return;
+    if (isSameData(value, held) || (time === heldAt && JSON.stringify(value) > JSON.stringify(held))) return;
     this.refusal[field] = detach(value);
   }
 }

@@ -30,9 +30,10 @@ export function targetOf({ reason, resource = '', subresource = '' }: Refusal): 
 
 /** Whether a reason gives no more than its type, and the webhook or policy that refused. */
 export function isBare(reason: Reason): boolean {
-  return Object.entries(reason).every(
-    ([field, value]) => value === undefined || /^(?:type|webhook|policy)$/.test(field),
-  );
+  for (const field in reason)
+    if (field !== 'type' && field !== 'webhook' && field !== 'policy' && reason[field as keyof Reason] !== undefined)
+      return false;
+  return true;
 }
 
 /** A reason without what changes from one retry to the next. In a third party's words, that is figures and UIDs. */

@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../../base/collections.js';
+import { compareText, groupBy, remembered } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { countOf, listOf, say, term, type Words } from '../../base/wording.js';
 import type { Refusal } from '../../kube/refusal.js';
@@ -67,6 +67,7 @@ const MAX_TALLIES = 4000;
 
 /** The counters of requests that differ only in their object's name. */
 interface Family {
+  target: string;
   scope: number;
   byName: Map<string | undefined, Counter>;
   folded?: Counter;
@@ -75,20 +76,16 @@ interface Family {
 /** Folds refusals into a bounded number of tallies. */
 export class Tallies {
   readonly #families = new Map<string, Family>();
+  /** The readers give the same object for each retry of a request. */
+  readonly #familyOfRetry = new WeakMap<Refusal, Family | undefined>();
   readonly #ids = new SeenIds();
   readonly #sizeOfTarget = new Map<string, number>();
   readonly #leftOut = { count: 0, targets: new Map<string, Words>() };
   #size = 0;
 
   add(refusal: Refusal, occurrence: Occurrence): void {
-    const target = targetOf(refusal);
-    const key = `${target}\n${identityOf(refusal)
-      .map((field) => field ?? '\0')
-      .join('\n')}\n${refusal.path ?? ''}\n${gistOf(refusal) ?? ''}`;
-    let family = this.#families.get(key);
-    if (!family && this.#hasRoom(target))
-      this.#families.set(detach(key), (family = { scope: hashOf(key), byName: new Map() }));
-    const counter = family && this.#counterOf(family, refusal, target);
+    const family = remembered(this.#familyOfRetry, refusal, () => this.#familyOf(refusal));
+    const counter = family && this.#counterOf(family, refusal);
     if (!family || !counter) {
       this.#leaveOut(refusal, occurrence);
       return;
@@ -108,17 +105,26 @@ export class Tallies {
     return { tallies, warnings: [...this.#ids.warnings(), ...this.#leftOutWarnings()] };
   }
 
+  #familyOf(refusal: Refusal): Family | undefined {
+    const target = targetOf(refusal);
+    const identity = identityOf(refusal).map((field) => field ?? '\0');
+    const key = [target, ...identity, refusal.path, gistOf(refusal)].join('\n');
+    if (!this.#families.has(key) && this.#hasRoom(target))
+      this.#families.set(key, { target: detach(target), scope: hashOf(key), byName: new Map() });
+    return this.#families.get(key);
+  }
+
   #hasRoom(target: string): boolean {
     return this.#size < MAX_TALLIES && (this.#sizeOfTarget.get(target) ?? 0) < MAX_PER_TARGET;
   }
 
   #resize(target: string, change: number): void {
     this.#size += change;
-    this.#sizeOfTarget.set(detach(target), (this.#sizeOfTarget.get(target) ?? 0) + change);
+    this.#sizeOfTarget.set(target, (this.#sizeOfTarget.get(target) ?? 0) + change);
   }
 
-  #counterOf(family: Family, refusal: Refusal, target: string): Counter | undefined {
-    const { name, reason } = refusal;
+  #counterOf(family: Family, refusal: Refusal): Counter | undefined {
+    const [{ name, reason }, { target }] = [refusal, family];
     const known = name !== undefined && family.folded ? family.folded : family.byName.get(name);
     if (known) return known;
     const names = family.byName.size - Number(family.byName.has(undefined));

@@ -1,10 +1,9 @@
 import { DAY } from '../../base/time.js';
 import type { Refusal } from '../../kube/refusal.js';
-import type { Occurrence, Source } from '../model.js';
+import type { Channel, Occurrence, Source } from '../model.js';
 import { excerptOf } from './excerpt.js';
 import type { Passage } from './line-joins.js';
 import { startsRecord, type Line } from './lines.js';
-import type { Match } from './match.js';
 import type { RefusalMatch } from './recognize.js';
 
 type Timing = Pick<Occurrence, 'time' | 'timeAssumed'>;
@@ -60,10 +59,30 @@ function timeOf({ time, prefix, text }: Line): Timing | undefined {
   return month ? undated(String(MONTHS.indexOf(month) / 3 + 1), day, clock) : undefined;
 }
 
-/** `kubectl describe` shows an Event that recurs as one row, with `(x44 over 41m)`. */
-function repeatsOf({ before }: Match): Pick<Occurrence, 'repeats'> {
-  const count = /\(x(\d{1,9}) over \w+\)/.exec(before)?.[1];
-  return count ? { repeats: { count: Number(count) } } : {};
+/** Only the first few of many retries are ever quoted, so the text is worked out on demand. */
+class TextOccurrence implements Occurrence {
+  readonly channel: Channel;
+  readonly time: number | undefined;
+  readonly timeAssumed: boolean | undefined;
+  readonly repeats: Occurrence['repeats'];
+
+  constructor(
+    private readonly found: RefusalMatch,
+    readonly source: string,
+    readonly line: number,
+    timing: Timing | undefined,
+  ) {
+    this.channel = found.channel;
+    this.time = timing?.time;
+    this.timeAssumed = timing?.timeAssumed;
+    // `kubectl describe` shows an Event that recurs as one row, with `(x44 over 41m)`.
+    const count = /\(x(\d{1,9}) over \w+\)/.exec(found.match.before)?.[1];
+    this.repeats = count ? { count: Number(count) } : undefined;
+  }
+
+  get text(): string {
+    return excerptOf(this.found.match, this.found.refusal.reason);
+  }
 }
 
 /** Whether a line gives the time for those after it, or ends the record that did. */
@@ -89,7 +108,7 @@ export interface LocatedRefusal {
 
 /** Gives each refusal in a passage its place and time. */
 export function* occurrencesIn(
-  { starts }: Passage,
+  starts: Passage['starts'],
   refusals: readonly RefusalMatch[],
   source: Source,
 ): Generator<LocatedRefusal> {
@@ -98,23 +117,13 @@ export function* occurrencesIn(
   let inherited: Timing | undefined;
   let timing: Timing | undefined;
   for (const refusal of refusals) {
-    const { match, channel, grammar } = refusal;
+    const { match, grammar } = refusal;
     for (let start = starts[next]; start && start.offset <= match.start; start = starts[++next]) {
       line = start.line;
       timing = timeOf(line);
       if (setsTime(line)) inherited = timing;
     }
-    const occurrence = {
-      source: source.name,
-      line: line?.number ?? 0,
-      channel,
-      ...(timing ?? inherited),
-      ...repeatsOf(match),
-      // Only the first few of many retries are ever quoted.
-      get text() {
-        return excerptOf(match, refusal.refusal.reason);
-      },
-    };
+    const occurrence = new TextOccurrence(refusal, source.name, line?.number ?? 0, timing ?? inherited);
     yield { refusal: withWriter(refusal, line?.prefix ?? '', source.pod), occurrence, weak: grammar.weak ?? false };
   }
 }

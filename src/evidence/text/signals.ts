@@ -43,6 +43,7 @@ export const SIGNAL_KEYWORDS = [
   ...PLUGIN_ERRORS.map(([, words]) => words),
 ];
 
+const ANY_SIGNAL = new RegExp(SIGNAL_KEYWORDS.map((words) => words.replace(/[.(]/g, '\\$&')).join('|'));
 const SERVER_VERSION =
   /(?:Server Version: (?:version\.Info\{.{0,80}?GitVersion:")?|^Kubernetes Version: )(v1\.\d+[\w.+-]*)/;
 const RESOURCE_ROW =
@@ -84,6 +85,7 @@ function resourceRow(text: string): Signals['preferredVersions'] {
 
 /** What one line says besides refusals. */
 export function signalsOf(text: string, source: string): LineSignals | undefined {
+  if (!ANY_SIGNAL.test(text) && !isResourceRow(text)) return undefined;
   const found: LineSignals = {};
   const version = SERVER_VERSION.exec(text)?.[1];
   if (version) found.release = parseRelease(version);

@@ -1,7 +1,7 @@
 import type { Refusal } from '../../kube/refusal.js';
 import type { Occurrence, Sink, Source } from '../model.js';
 import { mayMatter } from './keywords.js';
-import { unwrap } from './line-joins.js';
+import { unwrap, type Passage } from './line-joins.js';
 import { startsRecord, stripLine, type Line, type RawLine } from './lines.js';
 import { occurrencesIn, type LocatedRefusal } from './occurrences.js';
 import { readRefusals, type RefusalMatch } from './recognize.js';
@@ -21,17 +21,20 @@ class RetryCache {
   readonly #known = new Map<string, RefusalMatch[]>();
 
   /** The matches may be of an earlier text, in which everything but the time and that ID was the same and in the same place. */
-  read(text: string): RefusalMatch[] {
+  read(lines: readonly [Line, ...Line[]]): { starts: Passage['starts']; matches: RefusalMatch[] } {
+    // Undoing escapes takes longer than all the rest, and one line can be known again without it.
+    const passage = lines.length > 1 ? unwrap(lines) : undefined;
+    const { text, starts } = passage ?? { text: lines[0].text, starts: [{ offset: 0, line: lines[0] }] };
     const clock = text.length > LONGEST_REMEMBERED ? null : CLOCK.exec(text.slice(0, CLOCK_REACH));
-    if (!clock) return readRefusals(text);
-    const key = text.replace(clock[0], '0'.repeat(clock[0].length)).replace(RECONCILE_ID, '$1');
-    const known = this.#known.get(key);
-    if (known) return known;
+    const key =
+      clock && `${lines.length} ${text.replace(clock[0], '0'.repeat(clock[0].length)).replace(RECONCILE_ID, '$1')}`;
+    const known = key && this.#known.get(key);
+    if (known) return { starts, matches: known };
 
-    const refusals = readRefusals(text);
+    const matches = readRefusals((passage ?? unwrap(lines)).text);
     if (this.#known.size >= MOST_REMEMBERED) this.#known.clear();
-    if (refusals.every(({ match }) => match.start > clock.index)) this.#known.set(key, refusals);
-    return refusals;
+    if (key && matches.every(({ match }) => match.start > clock.index)) this.#known.set(key, matches);
+    return { starts, matches };
   }
 }
 
@@ -61,7 +64,7 @@ class BareStatusFilter {
       this.#toldInFull.add(topicOf({ reason: refusal.reason }));
       if (this.#toldInFull.size < MOST_TOPICS) this.#toldInFull.add(topicOf(refusal));
       this.sink.refusal(refusal, occurrence);
-    } else if (this.#held.length < MOST_HELD) this.#held.push([refusal, { ...occurrence }]);
+    } else if (this.#held.length < MOST_HELD) this.#held.push([refusal, occurrence]);
     else this.#release(refusal, occurrence);
   }
 
@@ -153,10 +156,10 @@ export class TextReader {
   }
 
   #readPassage(): void {
-    if (this.#passage.length === 0) return;
-    const passage = unwrap(this.#passage);
-    const recognized = this.#retryCache.read(passage.text);
-    for (const found of occurrencesIn(passage, recognized, this.source)) this.#bareStatuses.add(found);
+    const [first, ...others] = this.#passage;
+    if (!first) return;
+    const { starts, matches } = this.#retryCache.read([first, ...others]);
+    for (const found of occurrencesIn(starts, matches, this.source)) this.#bareStatuses.add(found);
     this.#passage = [];
     this.#characters = 0;
   }
