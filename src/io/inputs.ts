@@ -9,9 +9,7 @@ import { quote, say } from '../base/wording.js';
 import type { Source } from '../evidence/model.js';
 import { fileBytes, reasonOf } from './file-bytes.js';
 import { gunzipped } from './gunzip.js';
-
-/** Starting a thread takes about as long as skimming this much. */
-const LARGE_FILE_BYTES = 64 * 1024 * 1024;
+import { LARGE_FILE_BYTES } from './skim/start-thread.js';
 
 interface Inputs {
   sources: Source[];

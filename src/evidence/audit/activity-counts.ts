@@ -47,7 +47,7 @@ export class ActivityCounts {
   add(attempt: Attempt, occurrence: Occurrence): void {
     const { source, line, time } = occurrence;
     const family = this.#familyOf(attempt);
-    const known = family?.get(attempt.name && family.has(ANY_NAME) ? ANY_NAME : (attempt.name ?? ''));
+    const known = family?.get(attempt.name ?? '') ?? (attempt.name ? family?.get(ANY_NAME) : undefined);
     if (known && !isEarlier(time, known)) {
       known.count++;
       if (known.seen && time !== undefined && time > known.seen.last) known.seen.last = time;

@@ -33,6 +33,7 @@ export function mentionsEvent(text: string): boolean {
   return EVENT_FIELD.test(text);
 }
 
+const SERVER_TIME = /^[\d-]{10}T[\d:]{8}\.\d{3,9}Z$/;
 const ISO = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(Z|[+-]\d\d:?\d\d)?$/;
 const LOCAL = /^(\d{1,4})([/.-])(\d\d?)\2(\d{1,4}),? (\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s?([AP]M)?$/i;
 
@@ -56,13 +57,21 @@ function parseLocal(text: string): Moment | undefined {
   return { time, assumed: !yearFirst && !dayFirst && day <= 12 && day !== month };
 }
 
+let lastSecond = { text: '-', time: NaN };
+
+/** Many events share a second, and parsing it again would be a twentieth of all the work on each. */
+function parseServerTime(text: string): number {
+  if (!text.startsWith(lastSecond.text))
+    lastSecond = { text: text.slice(0, 20), time: Date.parse(`${text.slice(0, 19)}Z`) };
+  return lastSecond.time + Number(text.slice(20, 23));
+}
+
 /** Log stores export UTC, whether or not they say so. */
 function parseMoment(text: string | undefined): Moment | undefined {
   if (text === undefined) return undefined;
-  const native = text[10] === 'T' && text.endsWith('Z');
-  const iso = native ? undefined : ISO.exec(text);
+  const iso = SERVER_TIME.test(text) ? undefined : ISO.exec(text);
   if (iso === null) return parseLocal(text);
-  const time = Date.parse(iso ? text.replace(' ', 'T').replace(',', '.') + (iso[1] ? '' : 'Z') : text);
+  const time = iso ? Date.parse(text.replace(' ', 'T').replace(',', '.') + (iso[1] ? '' : 'Z')) : parseServerTime(text);
   return Number.isNaN(time) ? undefined : { time, assumed: false };
 }
 

@@ -4,6 +4,7 @@ import type { Clues } from '../../evidence/audit/clues.js';
 import type { Source } from '../../evidence/model.js';
 import { streamInto, type ByteSink, type ReadFailure, type StreamOptions } from '../../evidence/stream.js';
 import { skim } from './skimmer.js';
+import { takeThread } from './start-thread.js';
 import type { Job, Message } from './worker.js';
 
 /** Reads and skims large files, one after another. One thread does them all, since starting it takes as long as 100 MB. */
@@ -21,9 +22,7 @@ export class SkimThread {
     const { signal, onChunk, limit } = options;
     if (!file?.isLarge || signal?.aborted) return streamInto(source, skim(sink, clues), options);
 
-    const threads = await import('node:worker_threads');
-    const { default: script } = await import('./worker.ts?bundle');
-    const worker = (this.#worker ??= new threads.Worker(script, { eval: true, execArgv: [] }));
+    const worker = (this.#worker ??= await takeThread());
     const backlog = new Int32Array(new SharedArrayBuffer(4));
     worker.postMessage({ name, path: file.path, limit, clues, backlog } satisfies Job);
     try {
