@@ -57,6 +57,8 @@ function buildProgram(): Command {
         printNote(
           `${redactTokens(text)
             .replace(/^error: /, '')
+            // The value of a mistyped `--token` is still a token.
+            .replace(/(unknown option '(?:--[^=]*=|-[^-])).+'/s, "$1…'")
             .trim()
             .replaceAll('\n', ' ')} (see --help)`,
         );

@@ -25,6 +25,8 @@ describe('a run that cannot start', () => {
   test.each([
     [['absent.log'], /absent\.log: no such file/],
     [['--colour'], /unknown option '--colour'/],
+    [['--tokn=abcdefghijklmnop'], /unknown option '--tokn=…'/],
+    [['-Zabcdefghijklmnop'], /unknown option '-Z…'/],
     [['-o', 'xml'], /text, json, markdown/],
     [['--kube-version', 'new'], /like 1\.31/],
     [['--ignore', 'nonsense'], /lists the causes/],
