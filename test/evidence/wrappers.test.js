@@ -204,3 +204,9 @@ describe('GKE', () => {
     expect(await talliesOf({ ...denied, serviceName: 'storage.googleapis.com' })).toEqual([]);
   });
 });
+
+test('a log line is read among events that have nothing between them', async () => {
+  const objects = [auditEvent(), { msg: forbidden({ verb: 'get', resource: 'nodes' }) }, auditEvent()];
+  const { tallies } = await evidenceOf(objects.map((object) => JSON.stringify(object)).join(''));
+  expect(tallies).toMatchObject([{ verb: 'get', resource: 'nodes' }]);
+});

@@ -100,9 +100,15 @@ const LAYOUTS = {
   'a batch with text on each line': (some) =>
     jsonLines(some.map((event) => ({ events: [{ message: REFUSED }, event], next: 'a' }))),
   "Python's way with quotes": (some) => jsonLines(some).replace(/(?<!\\)"/g, "'"),
+  'batches of twenty': (some) =>
+    some.map((_, at) => (at % 20 ? '' : JSON.stringify({ records: some.slice(at, at + 20) }))).join(''),
   'tabs and CRLF': (some) => JSON.stringify(some, null, '\t').replaceAll('\n', '\r\n'),
   'pretty-printed, among text': (some) => pretty({ events: mixed(some) }),
   'packed, among text': (some) => JSON.stringify({ logEvents: mixed(some) }),
+  'objects with nothing between them, among text': (some) =>
+    mixed(some)
+      .map((it) => JSON.stringify(it))
+      .join(''),
   'batches of three': (some) =>
     mixed(some)
       .map((_, at, all) => (at % 3 ? '' : JSON.stringify({ logEvents: all.slice(at, at + 3) })))
@@ -208,7 +214,7 @@ function check(log, smallestBlock, numRuns) {
 describe('skimming finds what parsing everything finds, wherever chunks and blocks split', { timeout: 300_000 }, () => {
   test('in short logs of every layout', () => check(shortLog, 400, 70));
   test('in logs of text, with wrapped and escaped messages', () => check(podLog, 400, 150));
-  test.each([...DOCUMENTS, 'pretty-printed, among text', 'packed, among text', 'batches of three'])(
+  test.each([...DOCUMENTS, ...Object.keys(LAYOUTS).filter((layout) => /among text|^batches/.test(layout))])(
     'in a long document: %s',
     (layout) => check(longLog(layout), 12_000, 2),
   );
@@ -242,6 +248,11 @@ const REALISTIC = Array.from({ length: 3000 }, () => generated.next().value);
 test.each([...ONE_A_LINE, ...DOCUMENTS])('past its start, less than a twentieth gets through of: %s', (layout) => {
   const text = LAYOUTS[layout](REALISTIC);
   expect(skimmed(text).length).toBeLessThan((ONE_A_LINE.includes(layout) ? 0 : 530_000) + text.length / 20);
+});
+
+test('of batches on one line, little more gets through than the ends of each', () => {
+  const text = LAYOUTS['batches of twenty'](REALISTIC);
+  expect(skimmed(text).length).toBeLessThan(530_000 + text.length / 4);
 });
 
 test.each(LOGGERS)("less than a twentieth gets through of a pod's log %#", (log) => {

@@ -111,13 +111,13 @@ export class Unwrapper {
     }
     const names = items.map((item) => textOf(fieldsOf(item).name) ?? '');
     if (names[0] && areEventColumns(names)) this.#columns = names;
-    for (const item of items) {
-      const [events, others] = [found.events.length, found.others.length];
-      this.#visit(item, found, depth);
-      if (found.events.length > events) continue;
-      found.others.length = others;
-      found.others.push(item);
-    }
+    for (const item of items) this.#visitMember(item, found, depth);
+  }
+
+  #visitMember(item: unknown, found: Unwrapped, depth: number): void {
+    const [events, others] = [found.events.length, found.others.length];
+    this.#visit(item, found, depth);
+    if (found.events.length === events && item !== undefined) found.others.splice(others, Infinity, item);
   }
 
   #tableRow(cells: unknown[]): Fields | undefined {
@@ -140,7 +140,9 @@ export class Unwrapper {
       const value = state === 'closed' ? parseJson(text.slice(start.index, at)) : undefined;
       if (value === undefined) falseStarts++;
       else starts.lastIndex = at;
-      this.#visit(value, found, depth);
+      // Objects with nothing between them are a batch too.
+      if (text[at] === '{' || text[start.index - 1] === '}') this.#visitMember(value, found, depth);
+      else this.#visit(value, found, depth);
     }
   }
 }

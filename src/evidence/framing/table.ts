@@ -47,7 +47,7 @@ function endsInQuotes(text: string, delimiter: string, startsInQuotes: boolean):
 
 /** Rows that were picked out with grep have no header, but a cell of JSON gives them away. */
 function cellsWithoutHeader(text: string): string[] | undefined {
-  if (text.startsWith('{')) return undefined;
+  if (text.startsWith('{') || !text.includes(DOUBLED_QUOTES)) return undefined;
   const cell = text.indexOf(DOUBLED_QUOTES) - 1;
   const delimiter = text[cell] !== '"' ? undefined : DELIMITERS.find((known) => known === (text[cell - 1] ?? ','));
   return delimiter === undefined ? undefined : cellsOf(text, delimiter);

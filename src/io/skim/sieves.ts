@@ -59,9 +59,9 @@ const MAX_FALSE_STARTS = 256;
 /** Audit events that are members of a list or follow one another, packed or pretty-printed. */
 export function eventObjects(block: Block, { marks }: Hits, runs: Runs): void {
   const { bytes, search, end } = block;
-  let [at, mark, falseStarts, followsObject] = [START, 0, 0, true];
-  while (falseStarts < MAX_FALSE_STARTS) {
-    let lineStart = at === START ? at : undefined;
+  // Both are about the text since the last object.
+  let [followsObject, lineStart] = [true, 0];
+  for (let [at, mark, falseStarts] = [START, 0, 0]; falseStarts < MAX_FALSE_STARTS;) {
     for (; at < end && bytes[at] !== BRACE; at++) {
       if (bytes[at] === NEWLINE) lineStart = at + 1;
       else if (bytes[at] !== COMMA && (bytes[at] ?? 0) > SPACE) followsObject = false;
@@ -71,14 +71,14 @@ export function eventObjects(block: Block, { marks }: Hits, runs: Runs): void {
     const close = search.endOfObject(at, limit);
     if (close > limit && limit === end) return;
     // A document may start here. A short one is read in another way than a long one, so a long one must stay long.
-    if (!followsObject) runs.keepUntil = at + 2 * LONG;
+    if (lineStart && !followsObject) runs.keepUntil = at + 2 * LONG;
     if (close === 0 || close > limit) [at, followsObject, falseStarts] = [at + 1, false, falseStarts + 1];
     else {
       // No string can hold what follows this brace, so a request cannot forge the start of a record.
       const startsObject = bytes[at + 1] === QUOTE ? (bytes[at + 2] ?? 0) >= AT_SIGN : (bytes[at + 1] ?? 0) < SPACE;
       const isEvent = (marks[mark] ?? end) < close && !isInList(block, marks[mark] ?? end, close);
-      runs.add(lineStart ?? at, startsObject && isEvent);
-      [at, followsObject] = [close, true];
+      runs.add(lineStart || at, followsObject && startsObject && isEvent);
+      [at, followsObject, lineStart] = [close, true, 0];
     }
   }
 }

@@ -7,7 +7,7 @@ import { skim } from './skimmer.js';
 import { takeThread } from './start-thread.js';
 import type { Job, Message } from './worker.js';
 
-/** Reads and skims large files, one after another. One thread does them all, since starting it takes as long as 100 MB. */
+/** Reads and skims large files, one after another. One thread does them all. */
 export class SkimThread {
   #worker: Worker | undefined;
 
