@@ -18,25 +18,32 @@ const DELAY_BYTES = 32 * 1024 * 1024;
 
 interface Delayed {
   source: Source;
-  length: number;
-  run(): void;
+  bytes: Uint8Array;
+  run(bytes: Uint8Array): void;
 }
 
 /** A pipe cannot be read again, so its second pass runs `DELAY_BYTES` behind the first. */
 class DelayQueue {
   readonly #queue = new Set<Delayed>();
   #length = 0;
+  /** The last one that left. Old buffers are freed late, so new ones each time would double the memory. */
+  #spare: ArrayBufferLike | undefined;
 
-  /** Calls `run` once `DELAY_BYTES` of later input have gone by. */
-  delay(source: Source, length: number, run: () => void): void {
-    this.#queue.add({ source, length, run });
+  /** Calls `run` with a copy of the chunk once `DELAY_BYTES` of later input have gone by. */
+  delay(source: Source, chunk: Uint8Array, run: Delayed['run']): void {
+    const { length } = chunk;
+    const bytes =
+      this.#spare && this.#spare.byteLength >= length ? new Uint8Array(this.#spare, 0, length) : new Uint8Array(length);
+    bytes.set(chunk);
+    this.#spare = undefined;
+    this.#queue.add({ source, bytes, run });
     this.#length += length;
     this.#shrinkTo(DELAY_BYTES);
   }
 
   forget(source: Source): void {
     for (const delayed of this.#queue)
-      if (delayed.source === source && this.#queue.delete(delayed)) this.#length -= delayed.length;
+      if (delayed.source === source && this.#queue.delete(delayed)) this.#length -= delayed.bytes.length;
   }
 
   flush(): void {
@@ -47,8 +54,9 @@ class DelayQueue {
     for (const oldest of this.#queue) {
       if (this.#length <= length) return;
       this.#queue.delete(oldest);
-      this.#length -= oldest.length;
-      oldest.run();
+      this.#length -= oldest.bytes.length;
+      oldest.run(oldest.bytes);
+      this.#spare = oldest.bytes.buffer;
     }
   }
 }
@@ -111,14 +119,13 @@ class EvidenceReader {
       first.hasEvents ? (second ??= this.skimming.skim(secondPass(correlator), correlator.clues)) : undefined;
     return {
       push: (chunk) => {
-        const kept = new Uint8Array(chunk);
         leading.push(chunk);
-        this.#delayed.delay(first.source, kept.length, () => trailing()?.push(kept));
+        this.#delayed.delay(first.source, chunk, (kept) => trailing()?.push(kept));
       },
       end: () => {
         leading.end();
         // A scan reads thousands of logs that hold no audit event, and so have no second pass to wait for.
-        if (first.hasEvents) this.#delayed.delay(first.source, 0, () => trailing()?.end());
+        if (first.hasEvents) this.#delayed.delay(first.source, new Uint8Array(), () => trailing()?.end());
         else this.#delayed.forget(first.source);
       },
     };

@@ -60,6 +60,8 @@ export class Finder {
     bytes.set(this.#table);
     const found =
       (search.find(START, end, withNewlines ? NEWLINE : NO_BYTE, places.byteOffset) - places.byteOffset) / 4;
+    // With this many, as in a run of blank lines, parsing is quicker.
+    if (found > (end - START) / 8) return { newlines, marks, clues };
     // This loop and the search are most of the time that a large log takes.
     for (let index = 0, at; index < found && (at = places[index] ?? end) < end; index++) {
       if (bytes[at] === NEWLINE) newlines.push(at);

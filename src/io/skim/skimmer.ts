@@ -95,8 +95,11 @@ class Skimmer implements ByteSink {
   }
 }
 
-/** The first `after` bytes go by untouched, since a small input is parsed sooner than the search is set up. */
-export function skim(next: ByteSink, clues: Clues, { after = 2 * LONG, blockBytes = 4 * LONG } = {}): ByteSink {
+/**
+ * The first `after` bytes go by untouched, since a small input is parsed sooner than the search is set up. A block is under
+ * a megabyte, from which Node keeps a string outside the heap and frees it late.
+ */
+export function skim(next: ByteSink, clues: Clues, { after = 2 * LONG, blockBytes = 3 * LONG } = {}): ByteSink {
   let length = 0;
   let sink: ByteSink | undefined;
   return {

@@ -22,7 +22,7 @@ export interface Message {
   failure?: ReadFailure;
 }
 
-const MAX_BACKLOG = 8 * 1024 * 1024;
+const MAX_BACKLOG = 4 * 1024 * 1024;
 
 async function work({ name, path, limit, clues, backlog }: Job): Promise<void> {
   let read = 0;
