@@ -124,3 +124,13 @@ test('the order of arrival changes nothing', () => {
   });
   fc.assert(property, { seed: 11, numRuns: 60 });
 });
+
+test('a retry that found no room is counted once a fold has made some', () => {
+  const named = (n) => ({ ...LIST_PODS, name: `pod-${n}` });
+  const others = Array.from({ length: 1985 }, (_, n) => ({ ...LIST_PODS, user: `user-${n}` }));
+  const late = { ...LIST_PODS, user: 'late' };
+  const tallies = new Tallies();
+  for (const refusal of [...Array.from({ length: 15 }, (_, n) => named(n)), ...others, late, named(99), late, late])
+    tallies.add(refusal, { source: 'a.log', line: 1, text: '', channel: 'audit' });
+  expect(tallies.finish().tallies.find(({ user }) => user === 'late').count).toBe(2);
+});

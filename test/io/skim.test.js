@@ -281,6 +281,8 @@ const MISSING = { verb: 'create', code: 404, message: 'namespaces "shop" not fou
 
 test.each([
   ['a write to a missing namespace', 'JSON lines', JSON.stringify(auditEvent(MISSING))],
+  ['a code in a list', 'JSON lines', JSON.stringify(auditEvent({ code: [401] }))],
+  ["a success with .NET's escapes", 'JSON lines', SUCCESS.replaceAll('"', '\\u0022')],
   ['events that are cut short', 'JSON lines', thrice(SUCCESS.slice(0, -9), '\n')],
   ['what only looks like events', 'JSON lines', thrice(REFUSAL.replaceAll('"', "'"), '\n')],
   [

@@ -97,6 +97,17 @@ export const WRAPPERS = {
     lines(events, (event) => `${event.stageTimestamp} {job="audit"} ${text(event)}`),
   'search hits': (events) =>
     pretty({ hits: { hits: events.map((event) => ({ _source: { kubernetes: { audit: undotted(event) } } })) } }),
+  'search hits of fields': (events) =>
+    jsonLines(
+      events.map((event) => ({
+        fields: Object.fromEntries(flatten(event).map(([key, value]) => [key.replace(/\.0$/, ''), [value]])),
+      })),
+    ),
+  "a string with .NET's escapes": (events) =>
+    lines(
+      events,
+      (event) => `{"log":${text(text(event)).replace(/\\./g, (escape) => (escape === '\\"' ? '\\u0022' : escape))}}`,
+    ),
   'search hits with dotted keys': (events) =>
     jsonLines(events.map((event) => ({ _source: Object.fromEntries(flatten(event, 'kubernetes.audit.')) }))),
 };

@@ -17,7 +17,7 @@ export interface Clues {
   texts: Set<string>;
   codes: number[];
   /** These count unless the status names an object and has none of the `sayings`. */
-  unnamedCodes: number[];
+  conditionalCodes: number[];
   sayings: string[];
   /** Those of the lines of text that are wanted as well. */
   keywords: readonly string[];
@@ -44,7 +44,7 @@ function firstTexts(filter: EventFilter): string[] {
 export function addClues(clues: Clues, filters: readonly EventFilter[]): Clues {
   for (const filter of filters) {
     if (Object.keys(filter)[0] === 'code') {
-      clues[(filter.unnamed ?? filter.says) ? 'unnamedCodes' : 'codes'].push(...codesOf(filter));
+      clues[(filter.unnamed ?? filter.says) ? 'conditionalCodes' : 'codes'].push(...codesOf(filter));
       if (filter.says) clues.sayings.push(filter.says);
     } else
       for (const text of clues.texts.size < MAX_TEXTS ? firstTexts(filter) : [''])
@@ -54,5 +54,5 @@ export function addClues(clues: Clues, filters: readonly EventFilter[]): Clues {
 }
 
 export function cluesOf(filters: readonly EventFilter[], keywords: readonly string[] = []): Clues {
-  return addClues({ texts: new Set(), codes: [], unnamedCodes: [], sayings: [], keywords }, filters);
+  return addClues({ texts: new Set(), codes: [], conditionalCodes: [], sayings: [], keywords }, filters);
 }

@@ -41,7 +41,7 @@ export const NOTABLE: readonly EventFilter[] = [
   // A webhook can deny with any code.
   { says: 'denied ', code: (code) => code >= 400 },
   { says: 'Apply failed', code: (code) => code === 409 },
-  // A write can miss its namespace, and a binding its role.
+  // A write can miss its namespace, and a binding its role. Most URLs have the first word, so its code comes first.
   { code: (code) => code === 404, says: 'namespaces ', verb: ['create', 'patch', 'update'] },
   { says: '.rbac.authorization.k8s.io', verb: 'create', code: (code) => code === 404 },
   { decision: 'forbid' },

@@ -1,4 +1,4 @@
-import { compareText, groupBy, remembered } from '../../base/collections.js';
+import { compareText, groupBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { countOf, listOf, say, term, type Words } from '../../base/wording.js';
 import type { Refusal } from '../../kube/refusal.js';
@@ -84,7 +84,8 @@ export class Tallies {
   #size = 0;
 
   add(refusal: Refusal, occurrence: Occurrence): void {
-    const family = remembered(this.#familyOfRetry, refusal, () => this.#familyOf(refusal));
+    const family = this.#familyOfRetry.get(refusal) ?? this.#familyOf(refusal);
+    this.#familyOfRetry.set(refusal, family);
     const counter = family && this.#counterOf(family, refusal);
     if (!family || !counter) {
       this.#leaveOut(refusal, occurrence);

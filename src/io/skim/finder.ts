@@ -1,6 +1,6 @@
 import { NEWLINE, NO_BYTE, START, type Block } from './block.js';
 
-/** Seven bytes or more to search for, or five between punctuation. It is a clue, or a mark that each event has once. */
+/** Seven bytes or more to search for, or five for a whole value. It is a clue, or a mark that each event has once. */
 export interface Probe {
   text: string;
   isMark?: boolean;
@@ -15,7 +15,10 @@ export type Hits = Record<'newlines' | 'marks' | 'clues', number[]>;
 type Needle = Omit<Probe, 'text'> & Record<'head' | 'tail' | 'length' | 'offset', number> & { next?: Needle };
 
 const SAMPLE_BYTES = 16 * 1024;
-const PUNCTUATION = Buffer.from('"\\/.,:?[]{} \t\r\n');
+/** What can be next to a value, in JSON or in a URL. `D` ends an encoded `=`. */
+const AROUND_VALUE = Buffer.from('"\\/.,:?&=D[]{} \t\r\n');
+/** Four bytes that the sample has once cost as much as this many needles that share theirs. */
+const NEEDLES_PER_SIGHTING = 1024;
 /** As in search.wat. */
 const hashOf = (four: number) => Math.imul(four, 0x9e3779b1) >>> 14;
 
@@ -23,15 +26,15 @@ const hashOf = (four: number) => Math.imul(four, 0x9e3779b1) >>> 14;
 export class Finder {
   readonly #table = new Uint8Array(START);
   readonly #needles = new Array<Needle | undefined>(START);
-  /** How often each hash occurs in a sample of the block. Comparing a thousand needles costs as much as once more. */
-  readonly #counts = new Uint32Array(START);
+  /** What each hash costs, in needles. */
+  readonly #costs = new Uint32Array(START);
 
   constructor(
     private readonly block: Block,
     probes: readonly Probe[],
   ) {
     for (let at = START; at < START + SAMPLE_BYTES && at < block.end; at++)
-      (this.#counts[hashOf(block.view.getInt32(at, true))] as number) += 1024;
+      (this.#costs[hashOf(block.view.getInt32(at, true))] as number) += NEEDLES_PER_SIGHTING;
     for (const probe of probes) this.add(probe);
   }
 
@@ -40,15 +43,15 @@ export class Finder {
     const view = new DataView(new TextEncoder().encode(`\0${text}\0`).buffer);
     const length = view.byteLength - 2;
     const fourAt = (offset: number) => view.getInt32(1 + offset, true);
-    const countAt = (offset: number) => (this.#counts[hashOf(fourAt(offset))] ?? 0) >> 10;
+    const costAt = (offset: number) => Math.floor((this.#costs[hashOf(fourAt(offset))] ?? 0) / NEEDLES_PER_SIGHTING);
     const [head, tail] = [fourAt(0), fourAt(length - 4)];
     for (let first = 0; first < 4; first++) {
       let offset = first + 3 > length ? -1 : first;
-      for (let at = first + 4; at + 4 <= length; at += 4) if (countAt(at) < countAt(offset)) offset = at;
-      for (const outside of offset < 0 || offset + 4 > length ? PUNCTUATION : [0]) {
+      for (let at = first + 4; at + 4 <= length; at += 4) if (costAt(at) < costAt(offset)) offset = at;
+      for (const outside of offset < 0 || offset + 4 > length ? AROUND_VALUE : [0]) {
         const hash = hashOf(fourAt(offset) | (offset < 0 ? outside : outside << 24));
         this.#table[hash] = 1;
-        (this.#counts[hash] as number)++;
+        (this.#costs[hash] as number)++;
         this.#needles[hash] = { isMark, test, head, tail, length, offset, next: this.#needles[hash] };
       }
     }

@@ -4,18 +4,22 @@ import { HTTP_CODES } from '../../evidence/audit/unwrap.js';
 import type { Probe } from './finder.js';
 
 const byteSet = (pattern: RegExp) => new Uint8Array(256).map((_, byte) => +pattern.test(String.fromCharCode(byte)));
-/** `PUNCTUATION` is the `":"`, `\":\"` or `"": ` between a key and its value. */
-const [PUNCTUATION, KEY_END, HEX] = [byteSet(/["\\: \t\r\n]/), byteSet(/["\\]/), byteSet(/[\da-f]/)];
-const [QUOTE, ZERO, K8S] = [0x22, 0x30, Buffer.from('k8s.').readInt32BE()];
+/** `AFTER_KEY` is the `":"`, `\":\"`, `":[` or `"": ` between a key and its value. */
+const [AFTER_KEY, DIGIT, HEX] = [byteSet(/["\\:[ \t\r\n]/), byteSet(/\d/), byteSet(/[\da-f]/)];
+const [QUOTE, BACKSLASH, ZERO, K8S] = [0x22, 0x5c, 0x30, Buffer.from('k8s.').readInt32BE()];
+
+/** Nothing here reads a quote that is written `\u0022`, or in any other way. */
+const isQuote = (bytes: Buffer, at: number) =>
+  bytes[at] === QUOTE || (bytes[at] === BACKSLASH && AFTER_KEY[bytes[at + 1] ?? 0] === 1);
 
 function valueStart(bytes: Buffer, at: number): number {
-  while (PUNCTUATION[bytes[at] ?? 0]) at++;
+  while (AFTER_KEY[bytes[at] ?? 0]) at++;
   return at;
 }
 
 const MARKS: Probe[] = [
   // The key `requestReceivedTimestamp`, or AKS's `RequestReceivedTime`.
-  { text: 'tReceivedTime', test: (bytes, _, end) => !!KEY_END[bytes[end + 5] ?? 0] || !!KEY_END[bytes[end] ?? 0] },
+  { text: 'tReceivedTime', test: (bytes, _, end) => isQuote(bytes, end + 'stamp'.length) || isQuote(bytes, end) },
   // GKE's entries have neither.
   { text: 'serviceName', test: (bytes, _, end) => bytes.readInt32BE(valueStart(bytes, end)) === K8S },
 ];
@@ -24,15 +28,16 @@ const MARKS: Probe[] = [
 const NAMED_DETAILS = /details\W{1,40}name[\\"]+: ?[\\"]+\w[^{}]*\}\W{1,40}$/;
 const [ALWAYS, IF_UNNAMED, STATUS_BYTES] = [1, 2, 400];
 
-function codeProbes({ codes, unnamedCodes, sayings }: Clues): Probe[] {
+function codeProbes({ codes, conditionalCodes, sayings }: Clues): Probe[] {
   const wanted = new Uint8Array(1000);
-  for (const code of unnamedCodes) wanted[code] = IF_UNNAMED;
+  for (const code of conditionalCodes) wanted[code] = IF_UNNAMED;
   for (const code of codes) wanted[code] = ALWAYS;
   for (const [grpc, http] of HTTP_CODES.entries()) wanted[grpc] = wanted[http] ? ALWAYS : 0;
   const test: Probe['test'] = (bytes, start, end) => {
+    let at = valueStart(bytes, end);
     let code = 0;
-    for (let at = valueStart(bytes, end), digit; (digit = (bytes[at] ?? 0) - ZERO) >>> 0 < 10 && code < 100; at++)
-      code = 10 * code + digit;
+    if (!DIGIT[bytes[at] ?? 0]) return true;
+    while (DIGIT[bytes[at] ?? 0] && code < 100) code = 10 * code + (bytes[at++] ?? 0) - ZERO;
     if (wanted[code] !== IF_UNNAMED) return wanted[code] === ALWAYS;
     const status = bytes.toString('latin1', start - STATUS_BYTES, start + STATUS_BYTES);
     return !NAMED_DETAILS.test(status.slice(0, STATUS_BYTES)) || sayings.some((words) => status.includes(words));
