@@ -8,7 +8,7 @@ import { skim } from './skim/skimmer.js';
 export async function withSkimming<T>(read: (skimming: Skimming) => Promise<T>): Promise<T> {
   const thread = new SkimThread();
   try {
-    return await read({ skim, skimInto: thread.skimInto.bind(thread) });
+    return await read({ skim, skimInto: thread.skimInto });
   } finally {
     thread.stop();
   }

@@ -1,4 +1,5 @@
 import { detach } from '../tally/samples.js';
+import { EVENT_KEYWORDS } from './event.js';
 import { codesOf, type EventFilter } from './wanted.js';
 
 /** Past this many, every event is wanted. */
@@ -19,7 +20,7 @@ export interface Clues {
   /** These count unless the status names an object and has none of the `sayings`. */
   conditionalCodes: number[];
   sayings: string[];
-  /** Those of the lines of text that are wanted as well. */
+  /** A line in a log of text must hold one of these. */
   keywords: readonly string[];
   half?: Half;
 }
@@ -53,6 +54,7 @@ export function addClues(clues: Clues, filters: readonly EventFilter[]): Clues {
   return clues;
 }
 
-export function cluesOf(filters: readonly EventFilter[], keywords: readonly string[] = []): Clues {
+export function cluesOf(filters: readonly EventFilter[], ofText: readonly string[] = []): Clues {
+  const keywords = [...ofText, ...EVENT_KEYWORDS, 'audit.k8s.io'];
   return addClues({ texts: new Set(), codes: [], conditionalCodes: [], sayings: [], keywords }, filters);
 }

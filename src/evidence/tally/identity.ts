@@ -28,12 +28,11 @@ export function targetOf({ reason, resource = '', subresource = '' }: Refusal): 
   return `${reason.type} ${resource}/${subresource}`;
 }
 
+const BARE_FIELDS = ['type', 'webhook', 'policy'];
+
 /** Whether a reason gives no more than its type, and the webhook or policy that refused. */
 export function isBare(reason: Reason): boolean {
-  for (const field in reason)
-    if (field !== 'type' && field !== 'webhook' && field !== 'policy' && reason[field as keyof Reason] !== undefined)
-      return false;
-  return true;
+  return Object.entries(reason).every(([field, value]) => value === undefined || BARE_FIELDS.includes(field));
 }
 
 /** A reason without what changes from one retry to the next. In a third party's words, that is figures and UIDs. */

@@ -29,17 +29,18 @@ export class Finder {
   /** What each hash costs, in needles. */
   readonly #costs = new Uint32Array(START);
 
-  constructor(
-    private readonly block: Block,
-    probes: readonly Probe[],
-  ) {
+  constructor(private readonly block: Block) {
     for (let at = START; at < START + SAMPLE_BYTES && at < block.end; at++)
       (this.#costs[hashOf(block.view.getInt32(at, true))] as number) += NEEDLES_PER_SIGHTING;
-    for (const probe of probes) this.add(probe);
+  }
+
+  with(probes: Iterable<Probe | string>): this {
+    for (const probe of probes) this.#add(typeof probe === 'string' ? { text: probe } : probe);
+    return this;
   }
 
   /** A text can lie in four ways against the alignment, and for each it is found by its rarest four bytes. */
-  add({ text, isMark, test }: Probe): void {
+  #add({ text, isMark, test }: Probe): void {
     const view = new DataView(new TextEncoder().encode(`\0${text}\0`).buffer);
     const length = view.byteLength - 2;
     const fourAt = (offset: number) => view.getInt32(1 + offset, true);

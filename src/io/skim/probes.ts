@@ -35,8 +35,8 @@ function codeProbes({ codes, conditionalCodes, sayings }: Clues): Probe[] {
   for (const [grpc, http] of HTTP_CODES.entries()) wanted[grpc] = wanted[http] ? ALWAYS : 0;
   const test: Probe['test'] = (bytes, start, end) => {
     let at = valueStart(bytes, end);
-    let code = 0;
     if (!DIGIT[bytes[at] ?? 0]) return true;
+    let code = 0;
     while (DIGIT[bytes[at] ?? 0] && code < 100) code = 10 * code + (bytes[at++] ?? 0) - ZERO;
     if (wanted[code] !== IF_UNNAMED) return wanted[code] === ALWAYS;
     const status = bytes.toString('latin1', start - STATUS_BYTES, start + STATUS_BYTES);

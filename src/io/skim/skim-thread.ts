@@ -1,8 +1,6 @@
 import { on } from 'node:events';
 import type { Worker } from 'node:worker_threads';
-import type { Clues } from '../../evidence/audit/clues.js';
-import type { Source } from '../../evidence/model.js';
-import { streamInto, type ByteSink, type ReadFailure, type StreamOptions } from '../../evidence/stream.js';
+import { streamInto, type Skimming } from '../../evidence/stream.js';
 import { skim } from './skimmer.js';
 import { takeThread } from './start-thread.js';
 import type { Job, Message } from './worker.js';
@@ -12,19 +10,14 @@ export class SkimThread {
   #worker: Worker | undefined;
 
   /** Small files are skimmed on this thread. */
-  async skimInto(
-    source: Source,
-    sink: ByteSink,
-    clues: Clues,
-    options: StreamOptions,
-  ): Promise<ReadFailure | undefined> {
-    const { name, file } = source;
+  readonly skimInto: Skimming['skimInto'] = async (source, sink, clues, options) => {
+    const { file } = source;
     const { signal, onChunk, limit } = options;
     if (!file?.isLarge || signal?.aborted) return streamInto(source, skim(sink, clues), options);
 
     const worker = (this.#worker ??= await takeThread());
     const backlog = new Int32Array(new SharedArrayBuffer(4));
-    worker.postMessage({ name, path: file.path, limit, clues, backlog } satisfies Job);
+    worker.postMessage({ path: file.path, limit, clues, backlog } satisfies Job);
     try {
       for await (const [{ read, bytes, failure }] of on(worker, 'message', { signal }) as AsyncIterable<[Message]>) {
         onChunk?.(read);
@@ -40,7 +33,7 @@ export class SkimThread {
       sink.end();
     }
     return undefined;
-  }
+  };
 
   stop(): void {
     void this.#worker?.terminate();

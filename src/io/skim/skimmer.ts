@@ -1,5 +1,4 @@
 import type { Clues } from '../../evidence/audit/clues.js';
-import { EVENT_KEYWORDS } from '../../evidence/audit/event.js';
 import { LONG, MAX_BLANK_LINES } from '../../evidence/framing/framer.js';
 import { streamInto, type ByteSink, type Skimming } from '../../evidence/stream.js';
 import { Block, canSearch, NEWLINE, NO_BYTE, START } from './block.js';
@@ -47,15 +46,11 @@ class Skimmer implements ByteSink {
 
   #finderOf(sieve: Sieve): Finder {
     const { block, clues } = this;
-    const asProbes = (texts: readonly string[]) => texts.map((text) => ({ text }));
-    if (sieve === logLines)
-      return (this.#keywords ??= new Finder(block, asProbes([...clues.keywords, ...EVENT_KEYWORDS, 'audit.k8s.io'])));
-    this.#events ??= new Finder(block, probesFor(clues));
+    if (sieve === logLines) return (this.#keywords ??= new Finder(block).with(clues.keywords));
     // On a pipe, clues are added between blocks.
-    if (clues.texts.size > this.#textCount)
-      for (const text of [...clues.texts].slice(this.#textCount)) this.#events.add({ text });
+    const added = clues.texts.size > this.#textCount ? [...clues.texts].slice(this.#textCount) : [];
     this.#textCount = clues.texts.size;
-    return this.#events;
+    return (this.#events ??= new Finder(block).with(probesFor(clues))).with(added);
   }
 
   /** Keeps to the last block's sieve while that drops a third or more, and otherwise takes the best. */
@@ -95,10 +90,8 @@ class Skimmer implements ByteSink {
   }
 }
 
-/**
- * The first `after` bytes go by untouched, since a small input is parsed sooner than the search is set up. A block is under
- * a megabyte, from which Node keeps a string outside the heap and frees it late.
- */
+// The first `after` bytes go by untouched, since a small input is parsed sooner than the search is set up.
+// A block is under a megabyte, from which Node keeps a string outside the heap and frees it late.
 export function skim(next: ByteSink, clues: Clues, { after = 2 * LONG, blockBytes = 3 * LONG } = {}): ByteSink {
   let length = 0;
   let sink: ByteSink | undefined;

@@ -7,7 +7,6 @@ import { gunzipped } from '../gunzip.js';
 import { skim } from './skimmer.js';
 
 export interface Job {
-  name: string;
   path: string;
   limit?: number;
   clues: Clues;
@@ -26,21 +25,20 @@ const MAX_BACKLOG = 4 * 1024 * 1024;
 /** Waking the main thread for each block would cost it a fifth more. */
 const MESSAGE_BYTES = 128 * 1024;
 
-async function work({ name, path, limit, clues, backlog }: Job): Promise<void> {
+async function work({ path, limit, clues, backlog }: Job): Promise<void> {
   const parts: Uint8Array[] = [];
   let [read, held] = [0, 0];
   const send = () => {
     for (let now; (now = Atomics.load(backlog, 0)) > MAX_BACKLOG;) Atomics.wait(backlog, 0, now);
-    const bytes = new Uint8Array(Buffer.concat(parts.splice(0)));
     Atomics.add(backlog, 0, held);
-    parentPort?.postMessage({ read, bytes } satisfies Message, [bytes.buffer]);
+    parentPort?.postMessage({ read, bytes: Buffer.concat(parts.splice(0)) } satisfies Message);
     read = held = 0;
   };
   const push = (part: Uint8Array) => {
     parts.push(new Uint8Array(part));
     if ((held += part.length) >= MESSAGE_BYTES || read >= 100 * MESSAGE_BYTES) send();
   };
-  const source = { name, open: () => gunzipped(fileBytes(path)) };
+  const source = { name: path, open: () => gunzipped(fileBytes(path)) };
   const sink = skim({ push, end: send }, clues);
   const failure = await streamInto(source, sink, { limit, onChunk: (length) => (read += length) });
   parentPort?.postMessage({ read, failure } satisfies Message);
