@@ -77,7 +77,7 @@ interface Family {
 export class Tallies {
   readonly #families = new Map<string, Family>();
   /** The readers give the same object for each retry of a request. */
-  readonly #familyOfRetry = new WeakMap<Refusal, Family | undefined>();
+  readonly #familyOfRetry = new WeakMap<Refusal, Family>();
   readonly #ids = new SeenIds();
   readonly #sizeOfTarget = new Map<string, number>();
   readonly #leftOut = { count: 0, targets: new Map<string, Words>() };
@@ -85,7 +85,6 @@ export class Tallies {
 
   add(refusal: Refusal, occurrence: Occurrence): void {
     const family = this.#familyOfRetry.get(refusal) ?? this.#familyOf(refusal);
-    this.#familyOfRetry.set(refusal, family);
     const counter = family && this.#counterOf(family, refusal);
     if (!family || !counter) {
       this.#leaveOut(refusal, occurrence);
@@ -112,7 +111,9 @@ export class Tallies {
     const key = [target, ...identity, refusal.path, gistOf(refusal)].join('\n');
     if (!this.#families.has(key) && this.#hasRoom(target))
       this.#families.set(key, { target: detach(target), scope: hashOf(key), byName: new Map() });
-    return this.#families.get(key);
+    const family = this.#families.get(key);
+    if (family) this.#familyOfRetry.set(refusal, family);
+    return family;
   }
 
   #hasRoom(target: string): boolean {
