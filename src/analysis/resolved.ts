@@ -7,6 +7,7 @@ import { ENFORCE_LABEL } from '../gates/admission/pod-security.js';
 import type { PolicyBinding } from '../gates/admission/policy.js';
 import { hardLimitsOf, shortfallOf, usedOf } from '../gates/admission/resource-quota.js';
 import { evaluate } from '../gates/evaluate.js';
+import type { Outcome } from '../gates/outcome.js';
 import { failsClosed, WEBHOOK_KINDS, webhooksOf } from '../gates/webhook/configuration.js';
 import type { ReasonType } from '../kube/refusal.js';
 import { repair } from '../remedy/step.js';
@@ -15,15 +16,20 @@ import { isTerminating } from '../state/terminating.js';
 import { podOf } from './deploy/admission/controllers.js';
 import type { Verdict } from './findings.js';
 
-/** A mutating webhook may add to the pod what was refused, so only a validating one's silence does not matter. */
-function podPasses(state: State, refusal: Tally): boolean {
+/** What admission makes of the pod that a refused workload asks for now. */
+function admissionOfPod(state: State, refusal: Tally): Outcome | undefined {
   const workload = refusal.resource === 'pods' ? workloadBehind(state, refusal) : undefined;
   const write = workload && podOf(workload.object);
-  if (!write) return false;
-  const { reasons, gaps } = evaluate(state, write).admission;
+  return write && evaluate(state, write).admission;
+}
+
+/** A mutating webhook may add to the pod what was refused, so only a validating one's silence does not matter. */
+function podPasses(state: State, refusal: Tally): boolean {
+  const admission = admissionOfPod(state, refusal);
   return (
-    reasons.every(({ type }) => type !== refusal.reason.type) &&
-    gaps.every(({ object }) => object?.kind === 'ValidatingWebhookConfiguration')
+    admission !== undefined &&
+    admission.reasons.every(({ type }) => type !== refusal.reason.type) &&
+    admission.gaps.every(({ object }) => object?.kind === 'ValidatingWebhookConfiguration')
   );
 }
 
@@ -33,6 +39,9 @@ function quotaHasRoom(state: State, refusal: Tally<'admission.quota'>): boolean 
   const quota = state.get('ResourceQuota', reason.quota, namespace);
   if (!quota) return state.isComplete('ResourceQuota', namespace);
   if (!reason.attempt?.shortfalls.length) return reason.form === 'unspecified' && podPasses(state, refusal);
+  // The message has only what was short then. The pod may have grown since, or another resource run out.
+  const now = admissionOfPod(state, refusal)?.reasons ?? [];
+  if (now.some((it) => it.type === reason.type && it.quota === reason.quota)) return false;
   return reason.attempt.shortfalls.every(({ resource, requested }) => {
     const [hard, { used, gap }] = [hardLimitsOf(state, quota), usedOf(state, quota, resource)];
     return hard[resource] === undefined || (!gap && shortfallOf(hard, resource, used, requested).length === 0);

@@ -110,6 +110,8 @@ export class Collector {
 
   /** Reads kinds into the state. A user who may not list one everywhere gets it in `fallback`, or their own namespace. */
   async read(kinds: readonly Kind[], scope: Scope, fallback: readonly string[] = []): Promise<void> {
+    // Read after the pods, a quota would hold those made in between, while their workloads still seem to need them.
+    if (kinds.includes('ResourceQuota')) await this.#readKind('ResourceQuota', scope, fallback);
     await Promise.all(unique(kinds).map((kind) => this.#readKind(kind, scope, fallback)));
   }
 

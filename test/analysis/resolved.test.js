@@ -5,7 +5,7 @@ import { isFailedCreate } from '../../src/live/scan/verdicts.ts';
 import { storedState } from '../../src/state/build.ts';
 import { GROUP_OF_KIND } from '../../src/state/kinds.ts';
 import { admissionRule, webhookConfiguration } from '../lab/webhook.js';
-import { account, core, deployment, namespace } from '../support/objects.js';
+import { account, core, deployment, namespace, pod } from '../support/objects.js';
 
 const WHOLE = Object.fromEntries(Object.keys(GROUP_OF_KIND).map((kind) => [kind, true]));
 const live = (objects, complete = WHOLE) => storedState(objects, { complete, release: 34 });
@@ -34,10 +34,14 @@ describe('a refusal is over only where the state shows it', () => {
   const dead = { type: 'admission.webhook-failed', webhook: 'guard.example.com', service };
   const nobody = { type: 'admission.service-account', account: { namespace: 'shop', name: 'web' } };
   const web = deployment('shop/web');
+  const counts = (pods, all) => ({ pods, 'count/pods': all });
+  const outOfCount = core('ResourceQuota', 'shop/q', { status: { hard: counts('3', '2'), used: counts('2', '2') } });
 
   test.each([
     ['a quota that was raised', full, [quota('3', '2')], true],
     ['a quota that was raised, and is full again', full, [quota('3', '3')], false],
+    ['a quota that was raised for a workload', full, [shop(), quota('3', '2'), web], true],
+    ['a quota that was raised, and has run out of something else', full, [shop(), outOfCount, web], false],
     ['a quota that was deleted', full, [], true],
     ['a level that the pod now meets', level, [shop('baseline'), web], true],
     ['a level that it still breaks', level, [shop('restricted'), web], false],
@@ -64,11 +68,14 @@ describe("a controller's need for pods", () => {
     const apiVersion = kind === 'Job' ? 'batch/v1' : 'apps/v1';
     return { apiVersion, kind, metadata: { ...base.metadata, ...metadata }, spec: { ...base.spec, ...spec }, status };
   };
+  const refused = { conditions: [{ type: 'ReplicaFailure', status: 'True' }] };
   const failed = { conditions: [{ type: 'Failed', status: 'True' }] };
 
   test.each([
     ['ReplicaSet', { replicas: 0 }, {}, { short: false, satisfied: true }],
     ['ReplicaSet', { replicas: 3 }, { replicas: 2 }, { short: true, satisfied: false }],
+    ['Deployment', { replicas: 3 }, { replicas: 3, updatedReplicas: 1, ...refused }, { short: true, satisfied: false }],
+    ['Deployment', { replicas: 3 }, { replicas: 3, updatedReplicas: 1 }, { short: false, satisfied: true }],
     ['StatefulSet', { replicas: 3 }, { replicas: 2, readyReplicas: 2 }, { short: true, satisfied: false }],
     ['StatefulSet', { replicas: 3 }, { replicas: 2, readyReplicas: 1 }, { short: false, satisfied: false }],
     ['DaemonSet', {}, { desiredNumberScheduled: 3, currentNumberScheduled: 2 }, { short: true, satisfied: false }],
@@ -81,17 +88,50 @@ describe("a controller's need for pods", () => {
     expect({ short: workloads.shortOfPods().length > 0, satisfied }).toEqual(expected);
   });
 
+  test.each([
+    ['ReplicaSet', { replicas: 1 }, { replicas: 0 }, {}, false],
+    ['ReplicaSet', { replicas: 1 }, { replicas: 0 }, { deletionTimestamp: '2026-01-05T08:00:00Z' }, true],
+    ['StatefulSet', { replicas: 1 }, { replicas: 0 }, {}, false],
+    ['Job', {}, {}, {}, false],
+    ['Job', {}, {}, { ownerReferences: [{ apiVersion: 'batch/v1', kind: 'Job', name: 'web', uid: 'a' }] }, true],
+    ['DaemonSet', {}, { desiredNumberScheduled: 1 }, {}, false],
+    ['DaemonSet', {}, { desiredNumberScheduled: 1, numberMisscheduled: 1 }, {}, true],
+  ])('%s %j with %j, and a pod %j that its status leaves out', (kind, spec, status, metadata, isShort) => {
+    const owner = workload(kind, spec, status, { uid: 'a' });
+    const ownerReferences = [{ apiVersion: owner.apiVersion, kind, name: 'web', uid: 'a', controller: true }];
+    const workloads = new Workloads(live([owner, pod('shop/web-0', {}, { ownerReferences, ...metadata })]));
+    expect(workloads.shortOfPods().length > 0).toBe(isShort);
+  });
+
+  const revision = (number) => ({ annotations: { 'deployment.kubernetes.io/revision': number } });
+  const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }];
+  const replicaSet = (name, replicas, wanted = 1) =>
+    workload('ReplicaSet', { replicas: wanted }, { replicas }, { name, ownerReferences, ...revision(name) });
+
   test('a Deployment goes by its newest ReplicaSet', () => {
-    const revision = (number) => ({ annotations: { 'deployment.kubernetes.io/revision': number } });
-    const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }];
-    const replicaSet = (name, replicas) =>
-      workload('ReplicaSet', { replicas: 1 }, { replicas }, { name, ownerReferences, ...revision(name) });
     const owner = workload('Deployment', { replicas: 1 }, { replicas: 1 }, revision('2'));
     const mended = new Workloads(live([owner, replicaSet('1', 0), replicaSet('2', 1)]));
     const stalled = new Workloads(live([owner, replicaSet('1', 1), replicaSet('2', 0)]));
     expect(mended.shortOfPods()).toEqual([]);
     expect(mended.isSatisfied({ kind: 'ReplicaSet', namespace: 'shop', name: '1' })).toBe(true);
     expect(stalled.shortOfPods()).toMatchObject([{ kind: 'Deployment' }]);
+
+    const readEarlier = workload('Deployment', { replicas: 1 }, {}, revision('1'));
+    const rolling = new Workloads(live([readEarlier, replicaSet('1', 0), replicaSet('2', 1)]));
+    expect(rolling.shortOfPods()).toEqual([]);
+    expect(rolling.isSatisfied({ kind: 'ReplicaSet', namespace: 'shop', name: '1' })).toBe(true);
+  });
+
+  test.each([
+    ['serves while the new one is small', 2, 1, false],
+    ['never had a pod', 0, 1, true],
+    ['is about to go', 2, 3, true],
+  ])('an old ReplicaSet that %s', (_, made, sizeOfNew, satisfied) => {
+    const old = replicaSet('1', made, 3);
+    const workloads = new Workloads(
+      live([workload('Deployment', { replicas: 3 }, {}, revision('2')), old, replicaSet('2', sizeOfNew, sizeOfNew)]),
+    );
+    expect(workloads.isSatisfied({ kind: 'ReplicaSet', ...old.metadata })).toBe(satisfied);
   });
 
   test('one that could not be listed, or is of another group, is not taken for deleted', () => {

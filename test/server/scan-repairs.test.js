@@ -1,4 +1,5 @@
 // Many faults at once, as an on-call engineer meets them: one scan, the printed remedies, and a second scan.
+import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { auditLines } from '../lab/audit-trail.js';
 import { describeLab } from '../lab/describe-lab.js';
@@ -155,6 +156,11 @@ describeLab('scan and repair', { users: { 'on-call': ['system:masters'] } }, (la
       const command = byHand ?? steps.find((step) => step.command)?.command;
       if (command) await paste(command);
     }
+    // The server goes by a quota's status, to which a controller copies the new limit.
+    await eventually(async () => {
+      const { items } = await get('/api/v1/resourcequotas');
+      return items.every(({ spec, status }) => isDeepStrictEqual(spec.hard, status.hard));
+    });
     const second = await scan('-A');
     expect(second.findings.filter(({ status }) => status !== 'resolved')).toEqual([]);
     expect(second.status).toBe(0);

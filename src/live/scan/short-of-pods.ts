@@ -1,4 +1,5 @@
-// Which workloads lack pods that their controllers are trying to create, by the controllers' own counts.
+// Which workloads lack pods that their controllers are trying to create.
+import { runningPods } from '../../analysis/deploy/admission/rollout.js';
 import { groupBy } from '../../base/collections.js';
 import { valueAt } from '../../base/json.js';
 import type { KubeObject, ObjectName } from '../../kube/objects.js';
@@ -13,23 +14,35 @@ const specOf = (object: KubeObject, ...path: string[]) => valueAt(object, ['spec
 const countIn = (object: KubeObject, field: string) => Number(valueAt(object, ['status', field]) ?? 0);
 const replicasOf = (object: KubeObject) => Number(specOf(object, 'replicas') ?? 1);
 /** Only a Deployment and its ReplicaSets have one. */
-const revisionOf = ({ metadata }: KubeObject) => Number(metadata.annotations?.['deployment.kubernetes.io/revision']);
+const revisionOf = ({ metadata }: KubeObject) =>
+  Number(metadata.annotations?.['deployment.kubernetes.io/revision'] ?? 0);
 
 const hasCondition = (object: KubeObject, wanted: string) =>
   conditionsOf(object).some(({ type, status }) => type === wanted && status === 'True');
 
-function jobLacksPods(job: KubeObject): boolean {
+/** A controller's status lags behind the pods that it has made, by many seconds where it is busy. */
+function listedPods(state: State, owner: KubeObject): number {
+  return runningPods(state, owner).filter(
+    ({ metadata: { deletionTimestamp, ownerReferences } }) =>
+      !deletionTimestamp && ownerReferences?.some(({ controller, uid }) => controller && uid === owner.metadata.uid),
+  ).length;
+}
+
+function jobLacksPods(state: State, job: KubeObject): boolean {
   if (hasCondition(job, 'Complete') || hasCondition(job, 'Failed') || specOf(job, 'suspend') === true) return false;
   const succeeded = countIn(job, 'succeeded');
   // Without completions, its first success ends it.
   const left = Number(specOf(job, 'completions') ?? (succeeded > 0 ? 0 : Infinity)) - succeeded;
-  return countIn(job, 'active') < Math.min(Number(specOf(job, 'parallelism') ?? 1), left);
+  const active = Math.max(countIn(job, 'active'), listedPods(state, job));
+  return active < Math.min(Number(specOf(job, 'parallelism') ?? 1), left);
 }
 
-function daemonSetLacksPods(daemonSet: KubeObject): boolean {
+function daemonSetLacksPods(state: State, daemonSet: KubeObject): boolean {
+  const desired = countIn(daemonSet, 'desiredNumberScheduled');
   const surges = parseInt(String(specOf(daemonSet, 'updateStrategy', 'rollingUpdate', 'maxSurge'))) > 0;
-  const made = countIn(daemonSet, surges ? 'updatedNumberScheduled' : 'currentNumberScheduled');
-  return made < countIn(daemonSet, 'desiredNumberScheduled');
+  if (surges) return countIn(daemonSet, 'updatedNumberScheduled') < desired;
+  const listed = listedPods(state, daemonSet) - countIn(daemonSet, 'numberMisscheduled');
+  return Math.max(countIn(daemonSet, 'currentNumberScheduled'), listed) < desired;
 }
 
 /** A StatefulSet asks for its next pod only once the others are ready. */
@@ -56,7 +69,7 @@ export class Workloads {
   }
 
   shortOfPods(): KubeObject[] {
-    return (this.#owned.get(undefined) ?? []).filter((object) => this.#lacksPods(object) && !waitsForItsPods(object));
+    return this.#ownedBy(undefined).filter((object) => this.#lacksPods(object) && !waitsForItsPods(object));
   }
 
   /** Whether a controller that was once refused a pod is known to need none now. */
@@ -64,12 +77,19 @@ export class Workloads {
     const object = this.#byKey.get(nameKey(name));
     if (!object)
       return CONTROLLER_KINDS.some((kind) => kind === name.kind && this.state.isComplete(kind, name.namespace));
-    const owner = this.#ownerOf(object);
     // These say nothing of whether their next attempt would pass.
     if (object.kind === 'CronJob' || hasCondition(object, 'Failed')) return false;
     // A Deployment repeats the condition of any of its ReplicaSets, which speak for themselves.
     if (object.kind === 'Deployment' && this.#owned.has(object)) return true;
-    return (owner !== undefined && revisionOf(object) < revisionOf(owner)) || !this.#lacksPods(object);
+    return this.#isReplaced(object) || !this.#lacksPods(object);
+  }
+
+  /** An old ReplicaSet that has pods goes on serving until the new one is at full size, and a rollout can stall. */
+  #isReplaced(replicaSet: KubeObject): boolean {
+    const owner = this.#ownerOf(replicaSet) ?? replicaSet;
+    const newest = this.#newest(owner);
+    const isNeeded = countIn(replicaSet, 'replicas') > 0 && replicasOf(newest) < replicasOf(owner);
+    return revisionOf(replicaSet) < revisionOf(newest) && !isNeeded;
   }
 
   #ownerOf({ metadata: { ownerReferences = [], namespace } }: KubeObject): KubeObject | undefined {
@@ -77,13 +97,24 @@ export class Workloads {
     return owner && this.#byKey.get(nameKey({ ...owner, namespace }));
   }
 
+  #ownedBy(owner: KubeObject | undefined): KubeObject[] {
+    return this.#owned.get(owner) ?? [];
+  }
+
+  /** A Deployment's current ReplicaSet, where that was read, or else the workload itself. */
+  #newest(workload: KubeObject): KubeObject {
+    return this.#ownedBy(workload).reduce((a, b) => (revisionOf(b) >= revisionOf(a) ? b : a), workload);
+  }
+
   #lacksPods(object: KubeObject): boolean {
-    const owned = this.#owned.get(object) ?? [];
     if (object.metadata.deletionTimestamp) return false;
-    if (object.kind === 'Job') return jobLacksPods(object);
-    if (object.kind === 'CronJob') return owned.some(jobLacksPods);
-    if (object.kind === 'DaemonSet') return daemonSetLacksPods(object);
-    const newest = owned.find((replicaSet) => revisionOf(replicaSet) >= revisionOf(object)) ?? object;
-    return countIn(newest, 'replicas') < replicasOf(newest);
+    if (object.kind === 'Job') return jobLacksPods(this.state, object);
+    if (object.kind === 'CronJob') return this.#ownedBy(object).some((job) => jobLacksPods(this.state, job));
+    if (object.kind === 'DaemonSet') return daemonSetLacksPods(this.state, object);
+    const newest = this.#newest(object);
+    // Where its ReplicaSets were not read, the pods of a refused Deployment may be those of an old one.
+    const isRefused = newest.kind === 'Deployment' && hasCondition(newest, 'ReplicaFailure');
+    const made = countIn(newest, isRefused ? 'updatedReplicas' : 'replicas');
+    return Math.max(made, listedPods(this.state, newest)) < replicasOf(newest);
   }
 }
