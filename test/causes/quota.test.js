@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { formatQuantity, parseQuantity } from '../../src/kube/quantity.ts';
 import { findingsOf, onlyFinding } from '../support/explain.js';
 import { adviceOf, commandsOf } from '../support/findings.js';
-import { core, stored } from '../support/objects.js';
+import { core, deployment, stored } from '../support/objects.js';
 
 const exceeded = (resource, requested, used, limited) =>
   `pods "web" is forbidden: exceeded quota: budget, requested: ${resource}=${requested}, used: ${resource}=${used}, limited: ${resource}=${limited}`;
@@ -55,6 +55,25 @@ test('does not lower a quota that was raised since', async () => {
   const state = [stored(core('ResourceQuota', 'shop/budget', { spec: { hard: { cpu: '16' } } }))];
   const finding = await onlyFinding(exceeded('cpu', '1', '4', '4'), { state });
   expect([finding.variant, commandsOf(finding, 'repair')]).toEqual(['raised-since', []]);
+});
+
+test('does not say to retry where a raised quota is full again', async () => {
+  const status = { hard: { cpu: '16' }, used: { cpu: '15500m' } };
+  const state = [stored(core('ResourceQuota', 'shop/budget', { spec: { hard: status.hard }, status }))];
+  const finding = await onlyFinding(exceeded('cpu', '1', '4', '4'), { state });
+  expect(finding).toMatchObject({ variant: 'full-again', why: expect.stringContaining('500m over the limit of 16') });
+  expect([adviceOf(finding), commandsOf(finding, 'repair')]).toEqual([expect.stringContaining('cpu=500m'), []]);
+});
+
+test.each([
+  ['has the limits of the message', '4', '4', ['staging']],
+  ['was raised, like the other', '16', '16', ['staging']],
+  ['has other limits, unlike the other', '16', '4', []],
+])("of two quotas of one name, where the one beside the pod's workload %s", async (_, staging, prod, blamed) => {
+  const quota = (namespace, cpu) => core('ResourceQuota', `${namespace}/budget`, { spec: { hard: { cpu } } });
+  const state = stored([deployment('staging/web'), quota('staging', staging), quota('prod', prod)]);
+  const { culprits } = await onlyFinding(exceeded('cpu', '1', '4', '4').replace('web', 'web-x2k4q'), { state });
+  expect(culprits.map(({ namespace }) => namespace)).toEqual(blamed);
 });
 
 test('names the fields that a quota needs, in the older wording too', async () => {

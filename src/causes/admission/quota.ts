@@ -3,6 +3,8 @@ import { valueAt } from '../../base/json.js';
 import { shell } from '../../base/shell.js';
 import { joined, listOf, quote, say, shorten, term, type Words } from '../../base/wording.js';
 import type { Tally } from '../../evidence/model.js';
+import type { Quota } from '../../gates/admission/quota-usage.js';
+import { shortfallOf, usedOf } from '../../gates/admission/resource-quota.js';
 import { isObjectName, type KubeObject } from '../../kube/objects.js';
 import { describeComputeResource, formatQuantity, parseQuantity } from '../../kube/quantity.js';
 import type { Omission, Shortfall } from '../../kube/reasons/admission.js';
@@ -21,14 +23,19 @@ type Advice = Pick<Diagnosis, 'variant' | 'why' | 'steps' | 'edits'>;
 
 const total = ({ used, requested }: Shortfall) => used + requested;
 const hardLimitPath = ({ resource }: Shortfall) => ['spec', 'hard', resource];
+const limitIn = (quota: KubeObject, shortfall: Shortfall) =>
+  parseQuantity(String(valueAt(quota, hardLimitPath(shortfall))));
 const enoughFor = (shortfall: Shortfall) => formatQuantity(total(shortfall), shortfall.resource);
 
+/** The message names no namespace, and others often have a quota and a workload of the same names. */
 function quotaBehind(state: State, refusal: QuotaRefusal): KubeObject | undefined {
-  const namespace = refusal.namespace ?? workloadBehind(state, refusal)?.object.metadata.namespace;
-  const namesakes = state
-    .list('ResourceQuota', namespace)
-    .filter(({ metadata }) => metadata.name === refusal.reason.quota);
-  return namesakes.length === 1 ? namesakes[0] : undefined;
+  const { quota: name, attempt } = refusal.reason;
+  const namesakes = state.list('ResourceQuota', refusal.namespace).filter(({ metadata }) => metadata.name === name);
+  const home = refusal.namespace ?? workloadBehind(state, refusal)?.object.metadata.namespace;
+  const [quota, other] = namesakes.filter(({ metadata }) => home === undefined || metadata.namespace === home);
+  const hasItsLimits = (it: KubeObject) =>
+    (attempt?.shortfalls ?? []).every((each) => limitIn(it, each) === each.limit);
+  return quota && !other && (hasItsLimits(quota) || !namesakes.some(hasItsLimits)) ? quota : undefined;
 }
 
 /** For each resource, the attempt that needed most. */
@@ -49,7 +56,7 @@ function describeShortfall(shortfall: Shortfall): Words {
 
 function raiseEdits(object: KubeObject, shortfalls: readonly Shortfall[]): Edit[] {
   return shortfalls
-    .filter((each) => parseQuantity(String(valueAt(object, hardLimitPath(each)))) < total(each))
+    .filter((each) => limitIn(object, each) < total(each))
     .map((each) => ({ object, path: hardLimitPath(each), value: enoughFor(each) }));
 }
 
@@ -86,15 +93,29 @@ function makeRoomStep({ resource, manifest }: Tally, shortfalls: readonly Shortf
   return repair(say`Free at least ${amount((each) => total(each) - each.limit)}${less}.${surge}`);
 }
 
-function adviseOnExcess(state: State, refusal: QuotaRefusal, shortfalls: Shortfall[], quota?: KubeObject): Advice {
+function adviseOnExcess(state: State, refusal: QuotaRefusal, shortfalls: Shortfall[], quota?: Quota): Advice {
   const advice = { variant: 'exceeded', why: joined(shortfalls.map(describeShortfall)) };
   const makeRoom = makeRoomStep(refusal, shortfalls);
   if (!quota) return { ...advice, steps: [makeRoom, raiseByMessage(refusal, shortfalls)] };
   const [first, ...others] = raiseEdits(quota, shortfalls);
-  const retry = repair(say`Retry: the quota in the state is large enough, once it is applied.`);
-  if (!first) return { ...advice, variant: 'raised-since', steps: [retry] };
+  if (!first) return adviseOnRaised(state, refusal, shortfalls, quota);
   const action = say`raise the limit instead, if its owner agrees. This fits ${refusal.manifest && refusal.count === 0 ? say`all of it` : say`the one request`} and no more`;
   return { ...advice, steps: [makeRoom, editStep(state, [first, ...others], action)], edits: [first, ...others] };
+}
+
+/** The quota in the state would have fitted the request. What has filled it since may be that very request. */
+function adviseOnRaised(state: State, refusal: QuotaRefusal, then: Shortfall[], quota: Quota): Advice {
+  const hard = quota.spec?.hard ?? {};
+  const now = then.flatMap(({ resource, requested }) =>
+    hard[resource] === undefined ? [] : shortfallOf(hard, resource, usedOf(state, quota, resource).used, requested),
+  );
+  const retry = repair(say`Retry: the quota in the state has room for what was short, once it is applied.`);
+  if (now.length === 0) return { variant: 'raised-since', why: joined(then.map(describeShortfall)), steps: [retry] };
+  return {
+    variant: 'full-again',
+    why: say`The quota in the state is larger than the one that refused this, but is full too. ${joined(now.map(describeShortfall))}`,
+    steps: [repair(say`If the request has gone through since, change nothing.`), makeRoomStep(refusal, now)],
+  };
 }
 
 function adviseOnOmissions(omissions: readonly Omission[]): Advice {
