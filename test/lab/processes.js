@@ -1,14 +1,16 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
+/** A connection is left in TIME_WAIT, so that for a minute the port can be bound by number but is not drawn again. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
+  const server = createServer((socket) => socket.end()).listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address();
+  await once(connect(port, '127.0.0.1').resume(), 'close');
   await new Promise((resolve) => server.close(resolve));
   return port;
 }

@@ -217,8 +217,9 @@ describeLab('admission policies', {}, (lab) => {
       ...BATCHES,
       ...Object.entries(FEATURES).flatMap(([name, [spec, binding]]) => isolated(name, spec, binding)),
     ]);
-    for (const name of ['param-kind-missing', 'param-elsewhere', 'param-by-name'])
-      await eventually(async () => /^(?:2|three|.*paramKind.*)$/.test((await denialOf(...writesFor(name)[1])) ?? ''));
+    const loaded = { 'param-kind-missing': /paramKind/, 'param-elsewhere': /^2$/, 'param-by-name': /^three$/ };
+    for (const [name, denial] of Object.entries(loaded))
+      await eventually(async () => denial.test((await denialOf(...writesFor(name)[1])) ?? ''));
     vi.stubEnv('PATH', lab.env.PATH);
     vi.stubEnv('HOME', lab.env.HOME);
     const connect = throughKubectl({ kubeconfig: lab.env.KUBECONFIG });

@@ -115,7 +115,7 @@ describeLab(
       await eventually(() =>
         /"ResponseComplete","requestURI":"\/apis\/batch\/v1\/cronjobs"/.test(readFileSync(lab.auditLog, 'utf8')),
       );
-      const log = lab.write('recorded.log', readFileSync(lab.auditLog, 'utf8'));
+      const log = lab.write('recorded.log', auditLines(lab).join('\n'));
       const snapshot = lab.write('today.snapshot', '');
       await cli(['snapshot', snapshot], { env: lab.env });
 

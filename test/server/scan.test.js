@@ -1,11 +1,14 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { refusalOf } from '../lab/admission.js';
+import { auditLines } from '../lab/audit-trail.js';
 import { describeLab } from '../lab/describe-lab.js';
 import { startKubelet } from '../lab/kubelet.js';
 import { eventually, run } from '../lab/processes.js';
 import { admissionRule, causeDeadlock, requireAccount, startWebhook, webhookConfiguration } from '../lab/webhook.js';
 import { cli } from '../support/cli.js';
+import { pod } from '../support/objects.js';
 
 const DOCS = readFileSync(new URL('../../docs/live.md', import.meta.url), 'utf8');
 const [, DOCUMENTED_ROLE] = /```yaml\n(.*?)```/s.exec(DOCS);
@@ -35,13 +38,15 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: sync}
 subjects: [{kind: ServiceAccount, name: sync}]
 `;
 
-const OVER_QUOTA = `
+const NO_PODS = `
 {apiVersion: v1, kind: Namespace, metadata: {name: batch}}
 ---
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: default, namespace: batch}}
 ---
 {apiVersion: v1, kind: ResourceQuota, metadata: {name: no-pods, namespace: batch}, spec: {hard: {pods: '0'}}}
----
+`;
+
+const OVER_QUOTA = `
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: crunch, namespace: batch, labels: {app: crunch}}
@@ -118,6 +123,8 @@ describeLab('scan', { users: USERS }, (lab) => {
       logs['sync-1'].push(`level=error msg=${JSON.stringify(body.message)}`);
       logs['mailer-1 previous'] = ['error: You must be logged in to the server (Unauthorized)'];
       await kubelet.runPod({ namespace: 'shop', name: 'mailer-1', account: 'mailer', restarted: true });
+      await lab.apply(NO_PODS);
+      await refusalOf(lab, pod('batch/trial'), /exceeded quota/);
       await lab.apply(OVER_QUOTA);
       await eventually(async () => {
         const events = await lab.request('GET', '/api/v1/namespaces/batch/events');
@@ -266,7 +273,7 @@ describeLab('scan', { users: USERS }, (lab) => {
     });
 
     test("the server's audit log shows no write but reviews and dry runs, and no request for a Secret", () => {
-      const events = readFileSync(lab.auditLog, 'utf8').trim().split('\n').map(JSON.parse);
+      const events = auditLines(lab).map(JSON.parse);
       const ours = events.filter(({ user }) => user.username in USERS);
       const writes = ours.filter(({ verb }) => !['get', 'list'].includes(verb));
       expect(new Set(writes.map(({ verb, requestURI }) => `${verb} ${requestURI}`))).toEqual(

@@ -72,7 +72,9 @@ describeLab('what only a status or a deletion timestamp shows', {}, (lab) => {
 
   beforeAll(async () => {
     await lab.apply(INSTALL);
-    await lab.kubectl(['wait', '--for=condition=established', 'crd/widgets.example.com']);
+    await eventually(async () =>
+      (await lab.kubectl(['api-resources', '-o=name'])).stdout.includes('widgets.example.com'),
+    );
     const widgets = ['name: site', `name: a, namespace: old, ${HELD}`, `name: b, namespace: old, ${HELD}`];
     await lab.apply(widgets.map(widget).join('\n---\n'));
     lab.startControllers('namespace,pvc-protection');

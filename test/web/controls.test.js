@@ -82,6 +82,8 @@ describeBrowser("the page's controls", () => {
 
     await page.locator('nav a').nth(34).press('Enter');
     const topOfTarget = () => page.evaluate(() => document.querySelector('#finding-35').getBoundingClientRect().top);
+    await eventually(async () => Math.abs(await topOfTarget()) < 40);
+    // It must stay there once the findings around it are laid out.
     await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200)));
     expect(Math.abs(await topOfTarget())).toBeLessThan(40);
 
